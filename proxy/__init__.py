@@ -1,0 +1,3 @@
+"""An MCP relay that hides what a condition hides and records every call."""
+
+VERSION = "0.1.0"
