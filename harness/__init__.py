@@ -1,0 +1,1 @@
+"""Runs agents on scenarios through the proxy, grades what they leave, and reports."""

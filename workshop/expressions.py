@@ -26,7 +26,7 @@ def _call(name: str, *args: Node, start: int, end: int) -> Node:
     return Node("value", name, args, start, end)
 
 
-def _number(value: float, start: int, end: int) -> Node:
+def number(value: float, start: int = 0, end: int = 0) -> Node:
     return Node("number", f"{value:.12f}".rstrip("0").rstrip(".") if value else "0", (), start, end)
 
 
@@ -113,7 +113,7 @@ class Expressions:
             return self._named(types)
         if kind == "number":
             digits = s.advance()
-            return _number(int(digits, 16) if digits[:2] in ("0x", "0X") else float(digits), start, end)
+            return number(int(digits, 16) if digits[:2] in ("0x", "0X") else float(digits), start, end)
         if kind == "text":
             return Node("text", unquote(s.advance()), (), start, end)
         if s.skip("("):
@@ -125,12 +125,12 @@ class Expressions:
         if s.skip("-"):
             node = self.value((), _TIGHTEST)
             if node.kind == "number":
-                return _number(-float(node.name), start, s.last_end)
+                return number(-float(node.name), start, s.last_end)
             s.unconfirmed("a minus sign before anything but a number", "write -1 * VALUE", start, end)
-            return _call("Multiply", _number(-1, start, end), node, start=start, end=s.last_end)
+            return _call("Multiply", number(-1, start, end), node, start=start, end=s.last_end)
         if kind == "member" and s.token.isascii() and s.token.isdigit():
             s.unconfirmed("a number that starts with a dot", f"write 0.{s.token}", start - 1, end)
-            return _number(float(f"0.{s.advance()}"), start - 1, end)
+            return number(float(f"0.{s.advance()}"), start - 1, end)
         if "Comparison" in types and (comparison := constant(kind, types, start, end)):
             s.advance()
             return comparison
@@ -228,5 +228,5 @@ class Expressions:
 def _default(param: vocabulary.Parameter, at: int) -> Node:
     text = param.default or ""
     if text.isdigit():
-        return _number(float(text), at, at)
+        return number(float(text), at, at)
     return constant(text, param.types, at, at) or Node("value" if text in VALUES else "text", text, (), at, at)

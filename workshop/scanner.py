@@ -38,7 +38,7 @@ def unquote(literal: str) -> str:
 
 
 def _one_name(run: str) -> str:
-    """Names hold `-`, `:` and `.`, and may be wrapped. Only the vocabulary tells that from two names and an operator."""
+    """Names hold `-`, `:` and `.`, and may be wrapped. Only the vocabulary tells one name from two."""
     prefixes = [run[: joint.start()] for joint in _JOINT.finditer(run)]
     if not prefixes or EVERY_NAME.find(run):
         return run

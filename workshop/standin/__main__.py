@@ -11,7 +11,7 @@ from workshop.standin.service import Service
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog=NAME, description="A stand-in for Wright, for raw Workshop only.")
+    parser = argparse.ArgumentParser(prog=NAME, description="A stand-in for Wright.")
     parser.add_argument("--version", action="version", version=f"{NAME} {VERSION}")
     commands = parser.add_subparsers(dest="command", required=True)
     serve = commands.add_parser("serve", help="answer wright-agent/v1 requests, one a line")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from workshop.standin import NAME, requests
+from workshop.standin import NAME, overpy, requests
 from workshop.standin.wire import Json, Refusal
 from workshop.vocabulary import ACTIONS, BARE_DOMAINS, CONSTANTS, DOMAIN_NAMES, VALUES, fold, near_misses
 
@@ -23,16 +23,22 @@ def _entries() -> Iterator[Json]:
         yield from (_entry("enumMember", name, f"{domain}.{name}", enum={"domain": domain}) for name in members)
 
 
+def _overpy_entry(hit: Json) -> Json:
+    name = str(hit.get("spelling") or hit.get("path"))
+    call = {"signature": f"{name}({', '.join(p['name'] for p in hit['params'])})"} if "params" in hit else {}
+    return _entry(hit.get("functionKind") or hit["hit"], name) | {"displayName": hit.get("displayName") or name} | call
+
+
 def lookup(ask: requests.Lookup) -> Json:
     answer: Json = {"language": ask.language, "owner": NAME, "entries": []}
-    if ask.language != "workshop":
-        return answer | {"unavailable": {"capability": "lookup", "message": "the stand-in knows only raw Workshop"}}
+    limit = ask.limit or 3
+    if ask.language == "opy":
+        return answer | {"owner": "opy-rs", "entries": list(map(_overpy_entry, overpy.find(ask.query or "", limit)))}
     entries = [entry for entry in _entries() if ask.kind in (None, entry["kind"])]
     if ask.within is not None:
         if not (domain := DOMAIN_NAMES.find(ask.within)):
             raise Refusal("lookup.unknownWithin", f"there is no enum {ask.within!r}; look up kind: enum")
         entries = [entry for entry in entries if entry["identity"].startswith(f"{domain}.")]
-    limit = ask.limit or 3
     if ask.query:
         names = sorted({entry["spelling"] for entry in entries}, key=lambda name: (len(name), name))
         words = ask.query.casefold().split()

@@ -5,9 +5,11 @@ from collections import Counter
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
+from typing import NamedTuple
 
 from workshop.lint import lint
 from workshop.reader import MAX_CHARACTERS, read
+from workshop.standin.overpy import compile_project
 from workshop.standin.wire import Json, Refusal
 from workshop.symbols import Reference, references
 from workshop.tree import Node, Problem, Rule, Setting
@@ -19,13 +21,19 @@ _KINDS = {"global": "globalVariable", "player": "playerVariable", "subroutine": 
 
 def find_entry(given: Path) -> Path:
     if given.is_dir():
+        for main in filter(Path.is_file, (given / "main.opy", given / "src/main.opy")):
+            return main
         found = sorted(p for p in given.iterdir() if p.suffix.lower() in EXTENSIONS and not p.name.startswith("."))
         if len(found) != 1:
             code = "input-kind-ambiguous" if found else "input-kind-unknown"
             raise Refusal(code, f"{given} holds {len(found)} Workshop files; it must hold one, or name the file")
         return found[0]
-    if given.suffix.lower() not in (*EXTENSIONS, ".txt"):
-        raise Refusal("input-kind-unknown", f"{given} is not raw Workshop (.ws, .ow, .workshop or .txt)")
+    if given.suffix.lower() in (".ostw", ".del"):
+        raise Refusal("source-provider-unavailable", "nothing can read DEL or OSTW yet", "internal", 4)
+    if given.suffix.lower() not in (*EXTENSIONS, ".txt", ".opy"):
+        raise Refusal(
+            "input-kind-unknown", f"{given} is neither Workshop (.ws, .ow, .workshop, .txt) nor OverPy (.opy)"
+        )
     return given
 
 
@@ -37,7 +45,7 @@ def require_inside(path: Path, code: str) -> None:
             raise Refusal(code, f"{path} is a link out of the project; replace it with a file")
 
 
-def read_source(path: Path) -> bytes:
+def _read(path: Path) -> bytes:
     require_inside(path, "input-io")
     if not path.is_file():
         raise Refusal("input-io", f"there is no file {path}")
@@ -45,24 +53,55 @@ def read_source(path: Path) -> bytes:
         return source.read(4 * MAX_CHARACTERS + 4)
 
 
+class Source(NamedTuple):
+    """All that a load depends on."""
+
+    path: Path
+    content: bytes
+    workshop: str
+    compiler_said: list[Json] | None = None  # for OverPy
+
+
+def load_source(given: Path) -> Source:
+    try:
+        content = _read(path := find_entry(given))
+        if path.suffix.lower() == ".opy":
+            return Source(path, content, *compile_project(os.path.relpath(path)))
+        return Source(path, content, content.decode())
+    except OSError as error:
+        raise Refusal("input-io", f"can't read {given}: {error.strerror}") from None
+    except UnicodeDecodeError as error:
+        raise Refusal("input-io", f"{given} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
+
+
 class Loaded:
-    def __init__(self, path: Path, source: bytes, snapshot: int) -> None:
-        self.path, self.source, self.snapshot = path, source, snapshot
-        self.identity = sha256(source).hexdigest()
-        try:
-            self.reading = read(source.decode())
-        except UnicodeDecodeError as error:
-            raise Refusal("input-io", f"{path} is not UTF-8 (byte {error.start}); save it as UTF-8") from None
+    def __init__(self, source: Source, snapshot: int) -> None:
+        self.source, self.path, self.snapshot = source, source.path, snapshot
+        self.identity = sha256(source.content).hexdigest()
+        self.reading = read(source.workshop)
         self.program = self.reading.program
+        self._is_compiled = source.compiler_said is not None
+
+    @property
+    def errors(self) -> list[Json]:
+        return [row for row in self.diagnostics if row["severity"] == "error"]
 
     def span(self, part: Node | Rule | Problem) -> Json:
         start, end = (
             dict(zip(("line", "col"), self.reading.position(at), strict=True)) for at in (part.start, part.end)
         )
-        return {"file": 0, "path": str(self.path), "start": start, "end": end}
+        # We have no map from compiled text back to OverPy.
+        return {
+            "file": 0,
+            "path": "<provider-artifact>" if self._is_compiled else str(self.path),
+            "start": start,
+            "end": end,
+        }
 
     @cached_property
     def diagnostics(self) -> list[Json]:
+        if self.source.compiler_said is not None:
+            return self.source.compiler_said
         return [
             {"code": p.code, "stage": "frontend", "severity": p.severity, "message": p.message, "span": self.span(p)}
             | {"source": ORIGIN}
@@ -108,7 +147,8 @@ class Loaded:
     @cached_property
     def summary(self) -> Json:
         kinds = Counter(kind for kind, _ in self.uses)
-        return {"origin": ORIGIN, "files": 1, **{f"{k}s": kinds[k] for k in _KINDS.values()}, "rules": len(self.rules)}
+        origin = ORIGIN | ({"kind": "opy"} if self._is_compiled else {})
+        return {"origin": origin, "files": 1, **{f"{k}s": kinds[k] for k in _KINDS.values()}, "rules": len(self.rules)}
 
     @property
     def settings(self) -> list[Json] | None:

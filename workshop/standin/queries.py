@@ -96,7 +96,7 @@ def lint(project: Loaded, ask: requests.Lint) -> Json:
     listing = findings(project, ask)
     shown = listing["findings"]
     whole = listing.get("truncation", {}).get("findings") or {"total": len(shown)} | by_code(shown)
-    counts = {
+    counts: Json = {
         "total": whole["total"],
         "error": 0,
         "warning": whole["total"],

@@ -7,7 +7,7 @@ import msgspec
 
 from workshop.standin import NAME, VERSION, queries, requests
 from workshop.standin.lookup import lookup
-from workshop.standin.project import Loaded, find_entry, read_source, require_inside
+from workshop.standin.project import Loaded, load_source, require_inside
 from workshop.standin.wire import Json, Refusal, envelope
 from workshop.writer import write
 
@@ -24,7 +24,7 @@ def _capabilities() -> Json:
         "agent_contract": "wright-agent/v1",
         "operations": operations,
         "result_schemas": {name: f"#/$defs/{name[0].upper()}{name[1:]}Result" for name in operations},
-        "languages": ["workshop"],
+        "languages": ["opy", "workshop"],
         "profiles": ["off"],
         "athena_version": "none",
     }
@@ -54,8 +54,8 @@ class Service:
             case requests.Check() | requests.Compile():
                 return self.build(ask)
         project = self._load()
-        for problem in project.reading.errors:
-            raise Refusal(problem.code, problem.message)
+        for problem in project.errors:
+            raise Refusal(problem["code"], problem["message"])
         match ask:
             case requests.CallGraph():
                 return queries.call_graph(project, ask)
@@ -78,7 +78,7 @@ class Service:
         command, everything = ("check", ask.all) if isinstance(ask, requests.Check) else ("compile", True)
         try:
             project = self._load()
-            if project.reading.errors:
+            if project.errors:
                 return envelope(command, 1, project.diagnostics, {}, everything)
             result = (
                 _compile(project, ask)
@@ -90,14 +90,9 @@ class Service:
             return envelope(command, refusal.exit, [refusal.diagnostic], {})
 
     def _load(self) -> Loaded:
-        try:
-            path = find_entry(self._given)
-            source = read_source(path)
-        except OSError as error:
-            raise Refusal("input-io", f"can't read {self._given}: {error.strerror}") from None
-        last = self._loaded
-        if last is None or (last.path, last.source) != (path, source):
-            last = self._loaded = Loaded(path, source, last.snapshot + 1 if last else 1)
+        source, last = load_source(self._given), self._loaded
+        if last is None or last.source != source:
+            last = self._loaded = Loaded(source, last.snapshot + 1 if last else 1)
         return last
 
 

@@ -1,0 +1,1 @@
+"""Read meaning out of call logs and results."""

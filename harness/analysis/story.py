@@ -1,0 +1,137 @@
+"""Turn a log's records into what happened: whole calls, and the edits between them."""
+
+import json
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from harness.analysis.answers import Diagnostic, Findings, read_answer
+from proxy.log import records
+from proxy.log.reader import read_blob, read_log
+from proxy.log.records import Header, Note, Outcome, Peer, Tools
+
+Hashes = Mapping[str, str | None]
+
+
+@dataclass(frozen=True)
+class Edit:
+    session: str
+    time: float
+    before: Hashes
+    after: Hashes
+
+    @property
+    def names(self) -> list[str]:
+        return sorted(n for n in {*self.before, *self.after} if self.before.get(n, "") != self.after.get(n, ""))
+
+
+@dataclass
+class Call:
+    record: records.Call
+    files: Hashes
+    answer: records.Answer | None = None
+    settled: bool = False
+
+    @property
+    def outcome(self) -> Outcome:
+        return self.answer.outcome if self.answer else "unanswered"
+
+    @cached_property
+    def arguments(self) -> Any:
+        return json.loads(bytes(self.record.arguments))
+
+    @cached_property
+    def findings(self) -> Findings:
+        return read_answer(self.record.tool, self.record.arguments, self.answer)
+
+
+Event = Header | Peer | Tools | Note | Edit | Call
+
+
+@dataclass
+class _Session:
+    files: Hashes | None = None
+    open: dict[int, Call] = field(default_factory=dict)
+    outputs: set[str] = field(default_factory=set)  # what `compile` wrote, which is no edit of the agent's
+    entry: str | None = None
+
+
+class Story:
+    def __init__(self, log: Path) -> None:
+        self.log = log
+        self.content = lru_cache(64)(partial(read_blob, log))
+        self._lines = lru_cache(16)(self._split)
+
+    def events(self, follow: bool = False) -> Iterator[Event]:
+        """In order of arrival or, when following, each call as soon as it is answered."""
+        return _tell(read_log(self.log, follow), follow)
+
+    def _split(self, digest: str | None) -> list[str]:
+        return (self.content(digest) or b"").decode("utf-8-sig", errors="replace").split("\n")
+
+    def locate(self, diagnostic: Diagnostic, files: Hashes) -> tuple[str, str]:
+        """A diagnostic's file and the text at its position, which together outlast a shift of lines."""
+        path = f"/{diagnostic.path}"
+        # Paths come absolute, or relative to the project or to the working folder.
+        fits = [name for name in files if path.endswith(f"/{name}")] or [n for n in files if f"/{n}".endswith(path)]
+        name = max(fits, key=len, default=next(iter(files)) if len(files) == 1 and not diagnostic.path else "")
+        lines = self._lines(files.get(name))
+        if not (name and diagnostic.start and 0 < diagnostic.start[0] <= len(lines)):
+            return name or diagnostic.path, diagnostic.message
+        (line, column), end = diagnostic.start, diagnostic.end
+        text = lines[line - 1]
+        # `lint` gives a finding no end, so `findings` mustn't use one either.
+        stop = end[1] - 1 if end and end[0] == line and not diagnostic.is_finding else None
+        return name, " ".join((text[column - 1 : stop].strip() or text).split())[:200]
+
+
+def _tell(lines: Iterable[records.AnyRecord], follow: bool) -> Iterator[Event]:
+    sessions: dict[str, _Session] = {}
+    queue: deque[Event] = deque()
+    for record in lines:
+        session = sessions.get(record.session) or sessions.setdefault(record.session, _Session())
+        match record:
+            case records.Answer():
+                call = session.open.pop(record.call, None) or Call(record, session.files or {})
+                queue += [call] if follow or call.record is record else []
+                call.answer, call.settled = record, True
+                if record.tool == "wright_compile" and (output := call.findings.wrote):
+                    session.outputs.add(Path(output).name)
+            case records.Call():
+                call = session.open[record.call] = Call(record, session.files or {})
+                queue += [] if follow else [call]
+            case records.Snapshot():
+                queue += _edit(session, record)
+            case records.End():
+                for call in sessions.pop(record.session).open.values():
+                    call.settled = True
+                    queue += [call] if follow else []
+            case Header():
+                session.entry = record.entry
+                queue.append(record)
+            case _:
+                queue.append(record)
+        while queue and (not isinstance(head := queue[0], Call) or head.settled):
+            yield queue.popleft()
+    yield from queue
+
+
+def _edit(session: _Session, snapshot: records.Snapshot) -> list[Edit]:
+    before = session.files
+    if before is not None and any(call.record.tool == "wright_compile" for call in session.open.values()):
+        session.outputs |= {Path(name).name for name in snapshot.files if name not in before and name.endswith(".ow")}
+    after = {
+        name: digest
+        for name, digest in snapshot.files.items()
+        if Path(name).name not in session.outputs or name == session.entry
+    }
+    session.files = after
+    if before is None:
+        return []
+    before = {
+        name: digest for name, digest in before.items() if name in after or Path(name).name not in session.outputs
+    }
+    return [Edit(snapshot.session, snapshot.time, before, after)] if before != after else []

@@ -1,0 +1,133 @@
+"""Commands that read a finished run or log."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Argument, Exit, Option
+
+from harness.cli import options as o
+from proxy.errors import InputError, inert, say
+
+RunOrLog = Annotated[Path, Argument(metavar="RUN|LOG", help="A run, one of its trials, or a call log.")]
+
+
+def report(
+    target: RunOrLog,
+    json: o.Json = False,
+    markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
+    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page that needs no other file.")] = None,
+    baseline: Annotated[
+        Path | None, Option(metavar="OLD", help="Compare with an earlier run of the same suite.")
+    ] = None,
+    gate: Annotated[bool, Option("--gate", help="Exit 1 on a regression, and 3 if too little was scored.")] = False,
+    min_pass_rate: Annotated[
+        float | None, Option(min=0, max=1, metavar="RATE", help="The gate's floor, from 0 to 1.")
+    ] = None,
+) -> None:
+    """Say whether the tool helped, and where it didn't, whose gap that is.
+
+    Example: bench-proxy report logs/first --html report.html
+    """
+    from harness.analysis.gate import judge_gate
+    from harness.analysis.summary import summarise
+    from harness.analysis.versions import against
+    from harness.reports import document, wording
+    from harness.runs.results import load_trials
+
+    if json and markdown:
+        raise InputError("Give --json or --markdown, not both.")
+    if target.is_file():
+        if json or baseline or gate or min_pass_rate is not None:
+            raise InputError(f"{target} is one log, which has no verdicts. Use `calls --json`, or give a run.")
+        from harness.reports.page import write_log_page
+
+        parts = wording.log_sections(target)
+        print(document.markdown(parts)) if markdown else document.print_terminal(parts)
+        if html:
+            say(f"Wrote {write_log_page(target, parts, html)}")
+        return
+    manifest, trials = load_trials(target)
+    results = [result for _, result in trials]
+    summary = summarise(manifest, results)
+    summary = against(baseline, summary, results) if baseline else summary
+    if json:
+        o.print_json(summary)
+    elif markdown:
+        print(document.markdown(wording.sections(summary)), end="")
+    else:
+        document.print_terminal(wording.sections(summary))
+    if html:
+        from harness.reports.page import write_run_page
+
+        say(f"Wrote {write_run_page(summary, trials, html)}")
+    if gate or min_pass_rate is not None:
+        code, reasons = judge_gate(summary, min_pass_rate)
+        say(
+            f"The gate {'passes' if not code else 'fails' if code == 1 else 'has too little to go by'}{': ' * bool(code)}{'; '.join(reasons)}."
+        )
+        raise Exit(code)
+
+
+def gaps(
+    target: RunOrLog,
+    out: Annotated[Path | None, Option(metavar="DIR", help="Where to write.  [default: beside the run or log]")] = None,
+) -> None:
+    """Write an issue draft for each product gap, grouped by owner. It files nothing.
+
+    Example: bench-proxy gaps logs/first
+    """
+    from harness.gaps.drafts import write_drafts
+
+    folder = out or (target.with_name(f"{target.name}.gaps") if target.is_file() else target / "gaps")
+    drafts = write_drafts(target, folder)
+    for owner, path in drafts:
+        print(inert(f"{owner}\t{path}"))
+    if not drafts:
+        say(f"{target} shows no product gap.")
+
+
+def replay(
+    target: RunOrLog,
+    command: o.ServerCommand = None,
+    backend: o.Backend = "wright",
+    wright: o.Wright = None,
+    gate: Annotated[bool, Option("--gate", help="Exit 1 if any answer changed.")] = False,
+    allow_read: o.AllowRead = None,
+    no_sandbox: o.NoSandbox = False,
+    json: o.Json = False,
+) -> None:
+    """Send recorded calls to another backend, each on the files as they were, and show what changed.
+
+    Example: bench-proxy replay logs/first --wright 0.39.1
+    """
+    import asyncio
+
+    from harness.replay import change_lines, replay
+
+    condition = o.condition_with_server("wright", command, None, None, from_anywhere=True)
+    outcome = asyncio.run(replay(target, condition, backend, wright, allow_read or (), not no_sandbox))
+    o.print_json(outcome) if json else o.print_lines(change_lines(outcome))
+    raise Exit(3 if not outcome.replayed else int(gate and bool(outcome.changes)))
+
+
+def export(
+    target: Annotated[Path, Argument(metavar="RUN|TRIAL", help="The folder that --out named.")],
+    format: Annotated[Literal["atif", "junit", "csv"], Option(help="ATIF v1.8 trajectories, JUnit XML or CSV.")],
+    out: Annotated[
+        Path | None, Option(metavar="PATH", help="A file or, for ATIF, a folder.  [default: stdout, or RUN/atif]")
+    ] = None,
+) -> None:
+    """Write a run's trials in a format that other tools read.
+
+    Example: bench-proxy export logs/first --format junit --out results.xml
+    """
+    from harness.reports import exports
+    from harness.runs.results import load_trials
+
+    _, trials = load_trials(target)
+    if format == "atif":
+        for path in exports.write_atif(trials, out or target / "atif"):
+            print(inert(str(path)))
+        return
+    text = (exports.junit if format == "junit" else exports.table)([result for _, result in trials])
+    out.write_text(text, "utf-8") if out else print(text, end="")

@@ -1,0 +1,142 @@
+"""Commands for a person who connects an agent of their own."""
+
+import re
+import sys
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from harness.cli import options as o
+from proxy.errors import InputError, say
+
+
+def serve(
+    condition: o.OneCondition,
+    command: o.ServerCommand = None,
+    entry: o.Entry = None,
+    backend: o.Backend = "wright",
+    wright: o.Wright = None,
+    log: o.Log = None,
+    http: Annotated[
+        int | None, Option(min=0, max=65535, metavar="PORT", help="Serve HTTP on loopback, not stdio.")
+    ] = None,
+    url: o.Url = None,
+    header: o.Headers = None,
+    workspace: o.Workspace = None,
+    call_timeout: o.CallTimeout = None,
+) -> None:
+    """Be an MCP server in front of Wright, and log every call.
+
+    Example: bench-proxy serve --condition wright --entry mode.ws
+    """
+    from harness.backend import choose_backend
+    from proxy.serve import serve
+    from proxy.upstreams import Site
+
+    chosen = o.condition_with_server(condition, command, url, header)
+    if not (folder := (workspace or Path()).resolve()).is_dir():
+        raise InputError(f"--workspace {workspace}: there is no such folder.")
+    needed = bool(chosen.tools) and not chosen.server
+    serve(chosen, choose_backend(backend, wright if needed else None), Site(folder, entry, call_timeout), log, http)
+
+
+def serve_arguments(condition: str, backend: str, wright: str | None, **paths: object) -> list[str]:
+    """Arguments for `serve` that work from any folder."""
+    from proxy.conditions import SHIPPED
+
+    is_shipped = (SHIPPED / f"{condition.casefold()}.toml").is_file() and "/" not in condition
+    values = {
+        "condition": condition if is_shipped else Path(condition).absolute(),
+        "backend": backend != "wright" and backend,
+    }
+    values |= {"wright": wright and o.anchored([wright])[0], **paths}  # type: ignore[dict-item]
+    return [word for name, value in values.items() if value for word in (f"--{name}", str(value))]
+
+
+def config(
+    client: Annotated[
+        str, Argument(metavar="CLIENT", help="claude-code, codex, gemini, opencode, copilot, qwen, cursor or vscode.")
+    ],
+    condition: o.OneCondition,
+    command: o.ServerCommand = None,
+    entry: o.Entry = None,
+    backend: o.Backend = "wright",
+    wright: o.Wright = None,
+    log: o.Log = None,
+    url: o.Url = None,
+    header: o.Headers = None,
+    workspace: o.Workspace = None,
+) -> None:
+    """Print the MCP entry that makes a client start `serve`.
+
+    Example: bench-proxy config claude-code --condition wright
+    """
+    import shutil
+
+    from harness.clients import PLACES, client_name, mcp_entry
+    from proxy.upstreams.catalog import CURES
+
+    name, chosen = client_name(client), o.condition_with_server(condition, command, url, header)
+    if chosen.tools and not chosen.server and backend == "wright" and not wright:
+        # The client may not have this PATH.
+        if not (wright := shutil.which("wright")):
+            say(f"This entry needs Wright, and there is no `wright` on PATH. {CURES}")
+    folders = {"workspace": workspace and workspace.absolute(), "log": log and log.absolute()}
+    arguments = serve_arguments(condition, backend, wright, entry=entry, url=url, **folders)
+    arguments += [word for value in header or () for word in ("--header", value)]
+    arguments += ["--", *o.anchored(command)] if command else []
+    variables = re.findall(r"\$\{(\w+)\}", " ".join(chosen.server.headers.values())) if chosen.server else []
+    say(f"Merge this into {PLACES[name]}.")
+    print(mcp_entry(name, chosen.entry_name, arguments, variables))
+
+
+def find_log(target: Path | None) -> Path:
+    from proxy.log.writer import default_folder
+
+    if target is None:
+        if not (logs := list(default_folder().glob("*.jsonl"))):
+            raise InputError(
+                f"There is no call log in {default_folder()} yet. Run `bench-proxy serve`, or give a log's path."
+            )
+        say(f"Reading {(latest := max(logs, key=lambda path: path.stat().st_mtime_ns))}")
+        return latest
+    if (target / "run.json").exists():
+        example = next(target.glob("trials/*/*/1"), target / "trials/SCENARIO/CONDITION/1")
+        raise InputError(f"{target} is a whole run. Give one of its trials, such as {example}")
+    return target / "calls.jsonl" if target.is_dir() else target
+
+
+def calls(
+    log: Annotated[
+        Path | None, Argument(metavar="[LOG|TRIAL]", help="A call log or a trial's folder.  [default: the latest log]")
+    ] = None,
+    loops: Annotated[bool, Option("--loops", help="Show each diagnostic's reaction loop.")] = False,
+    follow: Annotated[bool, Option("--follow", help="Keep printing as the log grows.")] = False,
+    json: o.Json = False,
+) -> None:
+    """Show a call log as a timeline, with diagnostics and the edits between calls.
+
+    Example: bench-proxy calls --loops
+    """
+    from harness.analysis.loops import find_loops
+    from harness.analysis.story import Call, Story
+    from harness.reports.timeline import call_object, loop_lines, loop_object, timeline
+
+    if loops and follow:
+        raise InputError("A loop's end is known only when the log is whole. Give --loops or --follow, not both.")
+    story = Story(find_log(log))
+    events = story.events(follow)
+    if loops:
+        found = find_loops(story, events)
+        for loop in found:
+            o.print_json(loop_object(loop), 0) if json else o.print_lines([*loop_lines(story, loop), ("", "")])
+        if not found:
+            say("No call in this log showed a diagnostic.")
+    elif json:
+        for call in (event for event in events if isinstance(event, Call)):
+            o.print_json(call_object(call), 0)
+            if follow:
+                sys.stdout.flush()
+    else:
+        o.print_lines(timeline(story, events), flush=follow)

@@ -1,0 +1,1 @@
+"""Show logs and results to people and to other programs."""

@@ -1,0 +1,1 @@
+"""Trials: how they are planned, played and stored."""

@@ -1,0 +1,1 @@
+"""Tasks for agents, and the files that they are made of."""

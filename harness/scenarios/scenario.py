@@ -1,0 +1,170 @@
+"""Load scenarios, and catch their authors' mistakes before any trial is paid for."""
+
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path, PurePosixPath
+
+import msgspec
+
+from harness.scenarios.files import File, Files, digest, read_files
+from harness.scenarios.form import Answer, Check, Command, Family, Language, ScenarioForm
+from proxy.errors import InputError, choices
+from proxy.files import read_text, read_toml
+
+SHIPPED = Path(__file__).parents[2] / "scenarios"
+REFERENCE = "docs/scenarios.md"
+
+
+@dataclass(frozen=True)
+class Scenario:
+    folder: Path
+    family: Family
+    language: Language | None
+    entry: str | None
+    writable: tuple[str, ...] | None
+    runtime_only: tuple[str, ...]
+    setup: str | None
+    tags: tuple[str, ...]
+    checks: tuple[Check, ...]
+    wrong: dict[str, tuple[str, ...]]
+    prompt: str
+    start: Files
+    docs: Files
+    hidden: Files  # laid over the workspace for `command` checks, and never shown to the agent
+    solutions: dict[str, Files]
+
+    @property
+    def name(self) -> str:
+        return self.folder.name
+
+    @property
+    def address(self) -> str:
+        """How a stored trial finds it again. A shipped one moves with the installation."""
+        return self.name if self.folder.parent == SHIPPED else str(self.folder)
+
+    @cached_property
+    def task_hash(self) -> str:
+        """Of all that an agent is given. Checks can change without spoiling a trial; this can't."""
+        return sha256(msgspec.json.encode([self.prompt, self.setup, digest(self.start), digest(self.docs)])).hexdigest()
+
+    @cached_property
+    def checks_hash(self) -> str:
+        parts = [self.checks, self.language, self.entry, self.writable, digest(self.hidden)]
+        return sha256(msgspec.json.encode(parts)).hexdigest()
+
+    def given(self, project_docs: bool) -> Files:
+        return {**self.start, **(self.docs if project_docs else {})}
+
+    def may_write(self, name: str) -> bool:
+        return self.writable is None or any(fnmatchcase(name, pattern) for pattern in self.writable)
+
+
+def _read_all(folder: Path) -> dict[str, File]:
+    left_out: list[str] = []
+    files = read_files(folder, left_out)
+    if left_out or folder.is_symlink():
+        path = folder.joinpath(*left_out[:1])
+        raise InputError(
+            f"{path} is too large, not a plain file, or a link out of its folder. Put a copy in its place."
+        )
+    # An installer compiles every .py that it unpacks.
+    return {name: file for name, file in files.items() if "__pycache__/" not in name}
+
+
+def read_overlays(folder: Path) -> dict[str, Files]:
+    return {path.name: _read_all(path) for path in sorted(folder.glob("[!.]*")) if path.is_dir()}
+
+
+def load_scenario(folder: Path) -> Scenario:
+    folder = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its own name)
+    path = folder / "scenario.toml"
+    own = base = read_toml(path, ScenarioForm, REFERENCE)
+    folders = [folder]
+    if own.extends:
+        folders.append(folder.parent / own.extends)
+        base = read_toml(folders[1] / "scenario.toml", ScenarioForm, REFERENCE)
+
+    def inherited(name: str) -> Path:
+        return next((place / name for place in folders if (place / name).exists()), folder / name)
+
+    def refuse(mistake: str) -> InputError:
+        return InputError(f"{path}: {mistake}. See {REFERENCE} for the format.")
+
+    if not (family := own.family or base.family):
+        raise refuse("it needs a `family`")
+    for id, count in Counter(check.id for check in own.check).items():
+        if count > 1:
+            raise refuse(f"two checks have the id {id!r}")
+    checks = tuple({check.id: check for check in (*base.check, *own.check)}.values())
+    language, entry = own.language or base.language, own.entry or base.entry
+    if not checks:
+        raise refuse("it needs at least one [[check]]")
+    if entry and (PurePosixPath(entry).is_absolute() or ".." in PurePosixPath(entry).parts):
+        raise refuse("`entry` must be a path inside the workspace")
+    for check in checks:
+        if not isinstance(check, Command | Answer) and not (language and entry):
+            raise refuse(f"the check {check.id!r} needs `language` and `entry`")
+    if not (prompt := read_text(inherited("prompt.md"))).strip():
+        raise InputError(f"{inherited('prompt.md')} is empty. Write the task in it.")
+    return Scenario(
+        folder=folder,
+        family=family,
+        language=language,
+        entry=entry and PurePosixPath(entry).as_posix(),
+        writable=base.writable if own.writable is None else own.writable,
+        runtime_only=own.runtime_only or base.runtime_only or (),
+        setup=own.setup or base.setup,
+        tags=own.tags,
+        checks=checks,
+        wrong=own.wrong,
+        prompt=prompt,
+        start=_read_all(folder / "start"),
+        docs=_read_all(inherited("docs")),
+        hidden=_read_all(inherited("checks")),
+        solutions=read_overlays(inherited("solutions")),
+    )
+
+
+def load_suite(root: Path | None = None, patterns: Sequence[str] = ()) -> list[Scenario]:
+    """The scenarios in a folder, or that one. A pattern is a glob for names, or a tag."""
+    root = root or SHIPPED
+    folders = [root] if (root / "scenario.toml").exists() else sorted(p.parent for p in root.glob("*/scenario.toml"))
+    if not folders:
+        raise InputError(f"{root} holds no scenario. Each is a folder with a scenario.toml; see {REFERENCE}.")
+    names = [folder.name for folder in folders]
+    if patterns and all(any(fnmatchcase(name, pattern) for name in names) for pattern in patterns):
+        return [load_scenario(f) for f in folders if any(fnmatchcase(f.name, pattern) for pattern in patterns)]
+    suite = list(map(load_scenario, folders))
+
+    def chosen(scenario: Scenario, pattern: str) -> bool:
+        return fnmatchcase(scenario.name, pattern) or pattern in scenario.tags
+
+    for pattern in patterns:
+        if not any(chosen(scenario, pattern) for scenario in suite):
+            tags = {tag for scenario in suite for tag in scenario.tags}
+            raise InputError(f"No scenario matches {pattern!r}. {choices(pattern, {*names, *tags})}")
+    return [scenario for scenario in suite if not patterns or any(chosen(scenario, p) for p in patterns)]
+
+
+def find_scenario(name_or_folder: str, root: Path | None = None) -> Scenario:
+    if root is None and (Path(name_or_folder) / "scenario.toml").exists() and not _is_shipped(name_or_folder):
+        return load_scenario(Path(name_or_folder))
+    root, name = root or SHIPPED, Path(name_or_folder).name
+    for folder in (root / name, root):
+        if folder.absolute().name == name and (folder / "scenario.toml").exists():
+            if root != SHIPPED or name == name_or_folder:
+                return load_scenario(folder)
+    if name != name_or_folder:
+        raise InputError(f"There is no scenario at {name_or_folder}. If it has moved, say where with --scenarios.")
+    raise InputError(
+        f"There is no scenario {name!r}. {choices(name, (p.parent.name for p in root.glob('*/scenario.toml')))}"
+    )
+
+
+def _is_shipped(name: str) -> bool:
+    return "/" not in name and (SHIPPED / name / "scenario.toml").exists()
