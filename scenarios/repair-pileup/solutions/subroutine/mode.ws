@@ -1,0 +1,80 @@
+settings
+{
+	main
+	{
+		Description: "Every final blow gives you a burst of speed."
+		Mode Name: "Adrenaline"
+	}
+	modes
+	{
+		Deathmatch
+		{
+			Score To Win: 25
+		}
+	}
+}
+
+subroutines
+{
+	0: ring
+}
+
+rule("Explain the rush")
+{
+	event
+	{
+		Ongoing - Global;
+	}
+
+	actions
+	{
+		Create HUD Text(All Players(All Teams), Null, Custom String("Final blows make you faster"), Null, Left, 0, Color(White), Color(Yellow), Color(White), Visible To and String, Default Visibility);
+	}
+}
+
+rule("Rush")
+{
+	event
+	{
+		Player Dealt Final Blow;
+		All;
+		All;
+	}
+
+	actions
+	{
+		Set Move Speed(Event Player, 150);
+		Call Subroutine(ring);
+		Wait(3, Restart When True);
+		Set Move Speed(Event Player, 100);
+	}
+}
+
+rule("Calm down on death")
+{
+	event
+	{
+		Player Died;
+		All;
+		All;
+	}
+
+	actions
+	{
+		Set Move Speed(Event Player, 100);
+	}
+}
+
+rule("Ring")
+{
+	event
+	{
+		Subroutine;
+		ring;
+	}
+
+	actions
+	{
+		Play Effect(All Players(All Teams), Ring Explosion, Color(Yellow), Position Of(Event Player), 4);
+	}
+}
