@@ -49,6 +49,8 @@ KNOWN_GAPS = (
         r"unknown setting boolean spelling '(Enabled|Disabled)'",
     ),
 )
+PRECEDENCE = "operator-precedence"  # the engine accepts mixed operators, and groups them from the left
+KNOWN_TOPICS = {PRECEDENCE, *(gap.id for gap in KNOWN_GAPS)}
 
 
 def known_gap(message: str, source: str | None = None) -> Gap | None:

@@ -1,77 +1,130 @@
-"""Ask what a program does, in Workshop code with wildcards. docs/scenarios.md describes the language."""
+"""Ask what a program does, in Workshop code with wildcards. docs/patterns.md describes the language."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import cached_property
-from itertools import count
+from itertools import pairwise
 
-from workshop.behaviour import Behaviour, Step, behaviours
+from workshop.behaviour import Behaviour, Step, TooComplex, Tracer, behaviours
 from workshop.checker import did_you_mean
+from workshop.expressions import number
 from workshop.flow import LOOPS
 from workshop.reader import read
-from workshop.simplify import Simplifier, literal
-from workshop.tree import Node, Program, Setting
+from workshop.simplify import ARITHMETIC, FALSE, Simplifier, compare, conjuncts, literal, negated
+from workshop.tree import Node, Program, Rule, Setting, Statement
 from workshop.vocabulary import ACTIONS, CONSTANTS, VALUES, fold
+
+__all__ = ["Matcher", "Pattern", "PatternError", "TooComplex"]
 
 MAX_WORK = 2_000_000  # comparisons for one pattern
 
-Bindings = dict[str, Node]
+Bindings = frozenset[tuple[str, Node]]
 
 _ANY = "_"
+_ANY_ACTION = Node("unknown", _ANY)
+_END = Statement(Node("action", "End"))
 _HELPERS = ("Any Of", "All Of", "None Of", "Contains", "Between")
 _STRUCTURE = ("If", "Else If", *LOOPS)
 _SYMMETRIC = ("Add", "Multiply", "And", "Or", "Min", "Max", "Distance Between")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
 _VARIABLES = ("Global Variable", "Player Variable")
+_SETTERS = ("Set Global Variable", "Set Player Variable")
+_MODIFIERS = ("Modify Global Variable", "Modify Player Variable")
+_NAMES = ("global", "player", "subroutine")
+_EVENT = re.compile(r"(\bevent\s*\{\s*)([^;{}]*\|[^;{}]*)")
+_EVENTS = CONSTANTS["Event"]
 
 
 class PatternError(ValueError):
     pass
 
 
-class TooComplex(Exception):
-    """A program that can't be decided within the limits."""
-
-
 def _is_wildcard(node: Node) -> bool:
     return node.name.startswith(_ANY) and node.kind != "text"
 
 
+def _event(written: str) -> str:
+    if name := _EVENTS.find(written := written.strip()):
+        return name
+    raise PatternError(f"unknown event {written!r}{did_you_mean(written, _EVENTS.all)}")
+
+
+class _Wanted:
+    """One rule of a pattern."""
+
+    def __init__(self, rule: Rule, events: set[str] | None) -> None:
+        self.subroutine = (rule.subroutine or _ANY) if rule.event.name == "Subroutine" else None
+        self._events = None if self.subroutine else events
+        # An empty rule or block still has to do something.
+        actions = [action for action in rule.actions if not action.disabled] or [Statement(_ANY_ACTION)]
+        filled = []
+        for action, following in pairwise([*actions, _END]):
+            is_empty = action.node.name in _STRUCTURE and following.node.name == "End"
+            filled += [action, Statement(_ANY_ACTION)] if is_empty else [action]
+        self._rule = replace(rule, actions=(*filled, *[_END] * len(filled)))  # which close what is still open
+        self._steps: dict[str, list[Step]] = {}
+        for node in (*rule.event.args, *(statement.node for statement in (*rule.conditions, *actions))):
+            _require_known(node)
+        if not self._trace(""):
+            raise PatternError("a rule of the pattern can never run")
+
+    def steps(self, event: str) -> list[Step]:
+        """What is wanted of a rule with this event, which tells who the event player is. Nothing, if it is another."""
+        if event not in self._steps:
+            if self._events is None:
+                self._steps[event] = self._trace("" if event == "Ongoing - Global" else event)
+            else:
+                self._steps[event] = self._trace(event) if event in self._events else []
+        return self._steps[event]
+
+    def _trace(self, event: str) -> list[Step]:
+        traced = Tracer(Program(None, (), ()), Simplifier()).behaviour(self._rule, event)
+        return [step for step in traced.steps if step.action.name not in _STRUCTURE]
+
+
 class Pattern:
     def __init__(self, code: str) -> None:
-        reading = read(code)
+        # The reader knows no `A | B`. It gets a stand-in of the same length, so that places stay as they are.
+        code = code.removeprefix("\ufeff").replace("\r\n", "\n")
+        named = {found.start(2): set(map(_event, found[2].split("|"))) for found in _EVENT.finditer(code)}
+        reading = read(_EVENT.sub(lambda found: found[1] + "Player Died".ljust(len(found[2])), code))
         for problem in reading.errors:
             written = reading.text[problem.start : problem.end]
-            stops = problem.code == "parse-error" and problem.message.startswith(("expected", "only"))
+            stops = problem.code in ("parse-error", "unknown-locale") and not _is_expected(problem.message)
             misspelt = problem.code in ("unknown-action", "unknown-value", "unknown-enum-member")
             if stops or (misspelt and written not in _HELPERS and not written.startswith(_ANY)):
                 raise PatternError(f"line {reading.position(problem.start)[0]} of the pattern: {problem.message}")
-        self.settings = reading.program.settings or ()
-        self.rules = list(zip(reading.program.rules, behaviours(reading.program, Simplifier()), strict=False))
-        if len(self.rules) != len(reading.program.rules) or not (self.settings or self.rules):
-            raise PatternError("a pattern is settings and rules, none disabled or a subroutine's")
-        self.events = [_events(rule.event) for rule, _ in self.rules]
-        for rule, _ in self.rules:
-            for statement in (*rule.conditions, *rule.actions):
-                _require_known(statement.node)
+        program = reading.program
+        if any(rule.disabled for rule in program.rules) or not (program.settings or program.rules):
+            raise PatternError("a pattern is settings and rules, none disabled")
+
+        def events(event: Node) -> set[str] | None:
+            return None if event.start == event.end else named.get(event.start) or {_event(event.name)}
+
+        self.settings = program.settings or ()
+        try:
+            self.rules = [_Wanted(rule, events(rule.event)) for rule in program.rules]
+        except (TooComplex, RecursionError):
+            raise PatternError("the pattern is too large") from None
 
 
-def _events(event: Node) -> set[str] | None:
-    """The events that a pattern's rule stands for. With no `event` section, any."""
-    if event.start == event.end:
-        return None
-    names = {written.strip(): CONSTANTS["Event"].find(written.strip()) for written in event.name.split("|")}
-    for written, name in names.items():
-        if name is None:
-            raise PatternError(f"unknown event {written!r}{did_you_mean(written, CONSTANTS['Event'].all)}")
-    return {name for name in names.values() if name}
+def _is_expected(message: str) -> bool:
+    """Whether this is a mistake only in a program: a pattern can mix actions with values, and leave out an `End`."""
+    return message.endswith(("can't be used as a value", "an assignment belongs", "after its last action"))
 
 
 def _require_known(root: Node) -> None:
     for node in root.walk():
-        if node.kind == "unknown" and node.name not in _HELPERS and not _is_wildcard(node):
+        if node.kind != "unknown" or _is_wildcard(node):
+            continue
+        if node.name not in _HELPERS:
             raise PatternError(f"unknown name {node.name!r}{did_you_mean(node.name, [*ACTIONS, *VALUES, *_HELPERS])}")
         if node.name == "Between" and [arg.kind for arg in node.args] != ["number"] * 2:
             raise PatternError("Between takes two numbers")
+        if not node.args:
+            raise PatternError(f"{node.name} needs something in its brackets")
 
 
 def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
@@ -94,146 +147,201 @@ def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
     )
 
 
-def _written_variables(program: Program) -> set[Node]:
-    actions = (action for rule in program.rules for action in rule.live_actions)
-    return {arg for action in actions for arg in action.args if arg.kind in ("global", "player")}
+def _written(action: Node) -> Iterator[Node]:
+    return (arg for arg in action.args if arg.kind in ("global", "player"))
+
+
+def _live(program: Program) -> list[Behaviour]:
+    """The behaviours, less what waits on a variable that live code never makes anything but 0."""
+    named = {name for rule in program.rules for action in rule.live_actions for name in _written(action)}
+    found = behaviours(program, Simplifier(named))
+    actions = (step.action for behaviour in found for step in behaviour.steps)
+    raised = {name for a in actions if a.name not in _SETTERS or literal(a.args[-1]) != 0 for name in _written(a)}
+    if raised == named:
+        return found
+    simplify = Simplifier(raised).simplify
+    guards = {id(guard): guard for behaviour in found for step in behaviour.steps for guard in step.guards}
+    never = {key for key, guard in guards.items() if FALSE in conjuncts(simplify(guard, ""))}
+    return [replace(b, steps=tuple(s for s in b.steps if never.isdisjoint(map(id, s.guards)))) for b in found]
+
+
+def _tests(guard: Node) -> Iterator[Node]:
+    """A condition, and its other spelling if it only asks whether something is 0."""
+    yield guard
+    match guard.name, guard.args:
+        case "Not", (inner,):
+            yield compare(inner, "==", FALSE)
+        case "Compare", (left, sign, right):
+            for side, other in ((left, right), (right, left)):
+                if sign.name in ("==", "!=") and literal(other) == 0:
+                    yield side if sign.name == "!=" else negated(side)
+        case name, _ if name in _VARIABLES:
+            yield compare(guard, "!=", FALSE)
 
 
 class Matcher:
+    """Each search takes the bindings so far, and returns every way of extending them."""
+
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._work = count()
+        self._budget = MAX_WORK
+        self._folded: dict[Node, Node] = {}
 
     @cached_property
     def _behaviours(self) -> list[Behaviour]:
-        return behaviours(self._program, Simplifier(_written_variables(self._program)))
+        return _live(self._program)
 
     @cached_property
     def _writes(self) -> dict[Node, list[Node]]:
         """The live actions that write each variable."""
-        found: dict[Node, dict[Node, None]] = {}
+        found: defaultdict[Node, dict[Node, None]] = defaultdict(dict)
         for step in (step for behaviour in self._behaviours for step in behaviour.steps):
-            for name in step.action.args:
-                if name.kind in ("global", "player"):
-                    found.setdefault(name, {})[step.action] = None
+            for name in _written(step.action):
+                found[name][step.action] = None
         return {name: list(actions) for name, actions in found.items()}
 
+    @cached_property
+    def _held(self) -> dict[Node, Node]:
+        """The value of each variable that is only ever set to one thing."""
+        return {
+            name: writes[0].args[-1]
+            for name, writes in self._writes.items()
+            if all(write.name in _SETTERS and write.args[-1] == writes[0].args[-1] for write in writes)
+        }
+
     def matches(self, pattern: Pattern) -> bool:
-        self._work = count()
+        if not _has_settings(pattern.settings, self._program.settings or ()):
+            return False
+        self._budget = MAX_WORK
+        ways: set[Bindings] = {frozenset()}
         try:
-            found = next(self._rules(pattern, 0, {}), None) is not None
+            for wanted in pattern.rules:
+                ways = {more for bound in ways for rule in self._behaviours for more in self._rule(wanted, rule, bound)}
         except RecursionError:
             raise TooComplex from None
-        return found and _has_settings(pattern.settings, self._program.settings or ())
+        return bool(ways)
 
-    def _rules(self, pattern: Pattern, index: int, bound: Bindings) -> Iterator[Bindings]:
-        if index == len(pattern.rules):
-            yield bound
-            return
-        wanted, events = pattern.rules[index][1], pattern.events[index]
-        steps = [step for step in wanted.steps if step.action.name not in _STRUCTURE]
-        seen = []
-        for rule in self._behaviours:
-            if events is None or rule.event in events:
-                # A rule that only has conditions still has to do something under them.
-                for more in self._steps(
-                    steps or [Step(Node("unknown", _ANY), wanted.guards, False)], rule.steps, bound
-                ):
-                    if more not in seen:
-                        seen.append(more)
-                        yield from self._rules(pattern, index + 1, more)
-
-    def _steps(self, wanted: Sequence[Step], steps: Sequence[Step], bound: Bindings) -> Iterator[Bindings]:
+    def _rule(self, wanted: _Wanted, rule: Behaviour, bound: Bindings) -> Iterable[Bindings]:
         """The wanted steps in their order, with any others between."""
-        if not wanted:
-            yield bound
-            return
-        for index, step in enumerate(steps):
-            if step.repeats or not wanted[0].repeats:
-                for acted in self._node(wanted[0].action, step.action, bound):
-                    for guarded in self._guards(wanted[0].guards, step.guards, acted):
-                        yield from self._steps(wanted[1:], steps[index + 1 :], guarded)
+        self._spend()
+        if not (asked := wanted.steps(rule.event)):
+            return ()
+        steps = rule.steps
+        if name := wanted.subroutine:
+            steps = tuple(step for step in steps if name in step.within or (step.within and name.startswith(_ANY)))
+        # Of two matches with the same bindings, the earlier leaves more to go on with. So nothing is tried twice.
+        starts = {bound: 0}
+        for one in asked:
+            following: dict[Bindings, int] = {}
+            for way, start in starts.items():
+                for index in range(start, len(steps)):
+                    for more in self._step(one, steps[index], way):
+                        following[more] = min(index + 1, following.get(more, len(steps)))
+            starts = following
+        return starts
 
-    def _guards(self, wanted: Sequence[Node], guards: Sequence[Node], bound: Bindings) -> Iterator[Bindings]:
-        if not wanted or wanted[0].name == _ANY:
-            yield from self._guards(wanted[1:], guards, bound) if wanted else [bound]
-        elif wanted[0].name == "None Of":
-            if not any(
-                True for guard in guards for ruled_out in wanted[0].args for _ in self._node(ruled_out, guard, bound)
-            ):
-                yield from self._guards(wanted[1:], guards, bound)
-        else:
-            for guard in guards:
-                for more in self._node(wanted[0], guard, bound):
-                    yield from self._guards(wanted[1:], guards, more)
+    def _step(self, wanted: Step, step: Step, bound: Bindings) -> set[Bindings]:
+        if (wanted.repeats and not step.repeats) or (wanted.action.name == _ANY and step.action.name in _STRUCTURE):
+            return set()
+        ways = self._node(wanted.action, step.action, bound)
+        tests = [test for guard in step.guards for test in _tests(guard)] if ways and wanted.guards else []
+        for guard in wanted.guards:
+            if guard.name == "None Of":
+                ways = {way for way in ways if not any(self._among(no, tests, {way}) for no in guard.args)}
+            elif guard.name != _ANY:
+                ways = self._among(guard, tests, ways)
+        return ways
 
-    def _each(self, pairs: Sequence[tuple[Node, Node]], bound: Bindings) -> Iterator[Bindings]:
-        if not pairs:
-            yield bound
-            return
-        for more in self._node(*pairs[0], bound):
-            yield from self._each(pairs[1:], more)
+    def _among(self, wanted: Node, nodes: Sequence[Node], ways: set[Bindings]) -> set[Bindings]:
+        return {more for way in ways for node in nodes for more in self._node(wanted, node, way)}
 
-    def _node(self, wanted: Node, node: Node, bound: Bindings) -> Iterator[Bindings]:
-        if next(self._work) > MAX_WORK:
+    def _each(self, pairs: Iterable[tuple[Node, Node]], bound: Bindings) -> set[Bindings]:
+        ways = {bound}
+        for wanted, node in pairs:
+            ways = self._among(wanted, [node], ways)
+        return ways
+
+    def _spend(self) -> None:
+        self._budget -= 1
+        if self._budget < 0:
             raise TooComplex
+
+    def _node(self, wanted: Node, node: Node, bound: Bindings) -> set[Bindings]:
+        self._spend()
+        if wanted.name == _ANY and wanted.kind != "text":
+            return {bound}
         if _is_wildcard(wanted):
-            if bound.get(wanted.name, node) == node:
-                yield bound if wanted.name == _ANY else bound | {wanted.name: node}
-            return
+            return {bound | {(wanted.name, node)}} if dict(bound).get(wanted.name, node) == node else set()
         match wanted.name if wanted.kind == "unknown" else None:
             case "Any Of":
-                yield from (more for choice in wanted.args for more in self._node(choice, node, bound))
+                return {more for choice in wanted.args for more in self._node(choice, node, bound)}
             case "All Of":
-                yield from self._each([(part, node) for part in wanted.args], bound)
+                return self._each(((part, node) for part in wanted.args), bound)
             case "None Of":
-                yield from [] if any(True for no in wanted.args for _ in self._node(no, node, bound)) else [bound]
+                return set() if any(self._node(no, node, bound) for no in wanted.args) else {bound}
             case "Contains":
-                yield from self._contains(wanted.args, node, bound)
-            case _:
-                for form in self._forms(node):
-                    yield from self._same(wanted, form, bound)
+                ways, sources = {bound}, list(self._sources(node))
+                for part in wanted.args:
+                    ways = self._among(part, sources, ways)
+                return ways
+        return {more for form in self._forms(node) for more in self._same(wanted, form, bound)}
 
-    def _same(self, wanted: Node, node: Node, bound: Bindings) -> Iterator[Bindings]:
-        value, asked = literal(node), literal(wanted)
+    def _same(self, wanted: Node, node: Node, bound: Bindings) -> set[Bindings]:
         if wanted.kind == "unknown":
             low, high = (float(limit.name) for limit in wanted.args)
-            yield from [bound] if value is not None and low <= value <= high else []
-        elif asked is not None:
-            yield from [bound] if asked == value else []
-        elif wanted.kind == "text":
+            return {bound} if (value := literal(node)) is not None and low <= value <= high else set()
+        if (asked := literal(wanted)) is not None:
+            return {bound} if asked == literal(node) else set()
+        if wanted.kind == "text":
             text = node.args[0] if node.name == "Custom String" and node.args else node
-            yield from [bound] if text.kind == "text" and wanted.name.casefold() in text.name.casefold() else []
-        elif wanted.name == node.name and node.kind != "text" and len(wanted.args) <= len(node.args):
-            orders = [node.args]
-            if node.name in _SYMMETRIC:
-                orders.append(node.args[::-1])
-            elif node.name == "Compare" and len(node.args) == 3:
-                left, sign, right = node.args
-                orders.append((right, Node("constant", _MIRRORED.get(sign.name, sign.name), domain=sign.domain), left))
-            for args in orders:
-                yield from self._each(list(zip(wanted.args, args, strict=False)), bound)
+            return {bound} if text.kind == "text" and wanted.name.casefold() in text.name.casefold() else set()
+        # Inside a helper nothing tells a constant's kind, so only what an author can name freely is told apart.
+        is_lookalike = node.kind in ("text", *_NAMES) and node.kind != wanted.kind
+        if wanted.name != node.name or is_lookalike or len(wanted.args) > len(node.args):
+            return set()
+        orders = [node.args]
+        if node.name in _SYMMETRIC:
+            orders.append(node.args[::-1])
+        elif node.name == "Compare" and len(node.args) == 3:
+            left, sign, right = node.args
+            orders.append(compare(right, _MIRRORED.get(sign.name, sign.name), left).args)
+        return {more for args in orders for more in self._each(zip(wanted.args, args, strict=False), bound)}
 
-    def _forms(self, node: Node) -> Iterator[Node]:
-        """A value, and what it stands for if it is a variable that is only ever set to one thing."""
-        seen = set()
-        while node not in seen:
-            yield node
-            if node.name not in _VARIABLES or not node.args:
-                return
-            seen.add(node)
-            writes = self._writes.get(node.args[-1], [])
-            if len({write.args[-1] for write in writes}) != 1 or any(w.name != f"Set {node.name}" for w in writes):
-                return
-            node = writes[0].args[-1]
+    def _forms(self, node: Node) -> list[Node]:
+        """A node, and all else that it stands for."""
+        forms = [node]
+        for form in forms:
+            if form.args and (other := self._other_form(form)) not in forms:
+                self._spend()
+                forms.append(other)
+        return forms
 
-    def _contains(self, parts: Sequence[Node], node: Node, bound: Bindings) -> Iterator[Bindings]:
-        if not parts:
-            yield bound
-            return
-        for source in self._sources(node):
-            for more in self._node(parts[0], source, bound):
-                yield from self._contains(parts[1:], node, more)
+    def _other_form(self, node: Node) -> Node:
+        *rest, last = node.args
+        if node.name in _VARIABLES:
+            return self._held.get(last, node)
+        if node.name == "Update Every Frame":
+            return last
+        if node.name in _MODIFIERS and rest and rest[-1].name in ("Add", "Subtract"):
+            amount = self._fold(last)
+            if amount.kind == "number" and (rest[-1].name == "Subtract" or amount.name.startswith("-")):
+                opposite = replace(rest[-1], name="Add" if rest[-1].name == "Subtract" else "Subtract")
+                return replace(node, args=(*rest[:-1], opposite, number(-float(amount.name))))
+        return self._fold(node)
+
+    def _fold(self, node: Node) -> Node:
+        """A calculation, worked out as far as the variables in it are constants."""
+        if node.name not in (*_VARIABLES, *ARITHMETIC, "Value In Array") or not node.args:
+            return node
+        if node not in self._folded:
+            self._folded[node] = node  # variables can be defined by each other
+            if node.name in _VARIABLES:
+                folded = self._fold(self._held.get(node.args[-1], node))
+            else:
+                folded = Simplifier().simplify(replace(node, args=tuple(map(self._fold, node.args))), "")
+            if folded.kind in ("number", "constant") or (node.name in _VARIABLES and folded.name == "Array"):
+                self._folded[node] = folded
+        return self._folded[node]
 
     def _sources(self, node: Node) -> Iterator[Node]:
         """All that a value is made from, followed through the variables that it reads."""

@@ -11,7 +11,8 @@ from workshop.tree import Program, Setting
 # Each finds a file's strings first, so that a comment sign inside one is passed over.
 _WORKSHOP_NOTES = re.compile(rf"(?:^|(?<=[;{{]))\s*(?P<note>{TEXT})|{TEXT}|(?P<comment>//.*|/\*(?s:.*?)\*/)", re.M)
 _OVERPY_NOTES = re.compile(
-    r"""(?P<note>^macro\b.*(?:\n[ \t]+\S.*)*)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|(?P<comment>#(?:.*\\\n)*.*|/\*(?s:.*?)\*/)""",
+    r"""(?P<note>^macro\b.*(?:\n[ \t]+\S.*)*)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+    r"""|(?P<comment>#(?:.*\\\n)*.*|/\*(?s:.*?)\*/)""",
     re.M,
 )
 _WORKSHOP_RULE = re.compile(rf"^\s*(?:disabled )?rule\s*\(\s*({TEXT})(?s:.*?)(?=^\s*(?:disabled )?rule\s*\(|\Z)", re.M)

@@ -10,7 +10,7 @@ from workshop.tree import Node
 
 TRUE, FALSE = Node("value", "True"), Node("value", "False")
 _TRUTHS = {"True": 1.0, "False": 0.0, "Null": 0.0}
-_ARITHMETIC: dict[str, Callable[[float, float], float]] = {
+ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "Add": operator.add,
     "Subtract": operator.sub,
     "Multiply": operator.mul,
@@ -38,13 +38,18 @@ _IS_THE_EVENT_PLAYER = {
     "Healer": ("Player Dealt Healing",),
     "Healee": ("Player Received Healing",),
 }
-_SETTINGS = ("Workshop Setting Integer", "Workshop Setting Real")
+_SETTINGS = ("Workshop Setting Integer", "Workshop Setting Real", "Workshop Setting Hero")
+_NOBODY = Node("value", "Nobody")  # the event player of a global rule
 
 
 def literal(node: Node) -> float | None:
     if node.kind == "number":
         return float(node.name)
     return _TRUTHS.get(node.name) if node.kind == "value" else None
+
+
+def compare(left: Node, comparison: str, right: Node) -> Node:
+    return Node("value", "Compare", (left, Node("constant", comparison, domain="Comparison"), right))
 
 
 def _truth(value: object) -> Node:
@@ -86,7 +91,7 @@ def _assignment(node: Node) -> Node:
     """`x = x + 1` is `x += 1`, and `x -= 1` is `x += -1`."""
     *target, value = node.args
     variable = node.name.partition(" ")[2]
-    if node.name.startswith("Set") and value.name in _ARITHMETIC and len(value.args) == 2:
+    if node.name.startswith("Set") and value.name in ARITHMETIC and len(value.args) == 2:
         own = Node("value", variable, tuple(target))
         for first, second in (value.args, value.args[::-1])[: 1 if value.name in ("Subtract", "Divide") else 2]:
             if first == own:
@@ -104,13 +109,18 @@ class Simplifier:
 
     def simplify(self, node: Node, event: str) -> Node:
         if not node.args:
+            if node.kind == "value" and node.name == "Event Player" and event == "Ongoing - Global":
+                return _NOBODY
             is_event_player = node.kind == "value" and event in _IS_THE_EVENT_PLAYER.get(node.name, ())
             return Node("value", "Event Player") if is_event_player else node
-        node = replace(node, args=tuple(self.simplify(arg, event) for arg in node.args))
+        args = tuple([self.simplify(arg, event) for arg in node.args])
+        node = Node(node.kind, node.name, args, node.start, node.end, node.domain)
         values = [literal(arg) for arg in node.args]
         match node.name, node.args, values:
             case (("Global Variable" | "Player Variable"), (*_, name), _):
                 return FALSE if self._written is not None and name not in self._written else node
+            case "Value In Array", (Node(name="Array", args=items), _), [_, float(index)] if 0 <= index < len(items):
+                return items[int(index)]
             case "Compare", (left, comparison, right), _:
                 return _compared(node, left, comparison.name, right)
             case "Not", (inner,), _:
@@ -122,8 +132,8 @@ class Simplifier:
                 return other if bool(known) == (node.name == "And") else _truth(known)
             case "If-Then-Else", (_, then, otherwise), [float(chosen), _, _]:
                 return then if chosen else otherwise
-            case name, _, [float(a), float(b)] if name in _ARITHMETIC and math.isfinite(_ARITHMETIC[name](a, b)):
-                return number(_ARITHMETIC[name](a, b))
+            case name, _, [float(a), float(b)] if name in ARITHMETIC and math.isfinite(ARITHMETIC[name](a, b)):
+                return number(ARITHMETIC[name](a, b))
             case name, (_, _, default, *_), _ if name in _SETTINGS:
                 return default
             case (

@@ -13,6 +13,7 @@ import msgspec
 
 from harness.scenarios.files import File, Files, digest, read_files
 from harness.scenarios.form import Answer, Check, Command, Family, Language, ScenarioForm
+from proxy import VERSION
 from proxy.errors import InputError, choices
 from proxy.files import read_text, read_toml
 
@@ -54,7 +55,8 @@ class Scenario:
 
     @cached_property
     def checks_hash(self) -> str:
-        parts = [self.checks, self.language, self.entry, self.writable, digest(self.hidden)]
+        """Of all that decides a grade, the release that gives it included."""
+        parts = [VERSION, self.checks, self.language, self.entry, self.writable, digest(self.hidden)]
         return sha256(msgspec.json.encode(parts)).hexdigest()
 
     def given(self, project_docs: bool) -> Files:
