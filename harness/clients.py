@@ -36,7 +36,8 @@ def our_command() -> list[str]:
 
 def mcp_entry(client: str, name: str, arguments: Sequence[str], variables: Sequence[str] = ()) -> str:
     """`variables` are those that the server needs from the client's environment."""
-    program, *args = [*our_command(), "serve", *arguments]
+    program, *args = our_command()
+    args += ["serve", *arguments]
     # An editor doesn't promise to start its servers in the project.
     if client in ("cursor", "vscode") and "--workspace" not in args:
         args.insert(args.index("serve") + 1, "--workspace=${workspaceFolder}")

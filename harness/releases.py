@@ -85,7 +85,7 @@ def provide_opy(wright: Sequence[str]) -> tuple[Path, str]:
         if not (ours / "providers/opy/active").is_file():
             said = output.stderr.decode(errors="replace").strip()[-300:]
             raise CannotMeasure(
-                f"OverPy scenarios need Wright's opy-provider, and `wright update provider opy` {output.ending}: {said}. "
+                f"OverPy needs Wright's opy-provider, and `wright update provider opy` {output.ending}: {said}. "
                 "Run that where there is a network, or choose other scenarios."
             )
     store = next(store for store in stores if (store / "providers/opy/active").is_file())

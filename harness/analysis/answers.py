@@ -12,7 +12,7 @@ from msgspec import Raw
 
 from proxy.log.records import Answer
 from proxy.log.writer import printable
-from proxy.messages import Json
+from proxy.messages import Json, Message
 
 Kind = Literal["check", "lint", "analyze", "inspect", "cost", "proposal"]
 Position = tuple[int, int]
@@ -112,7 +112,7 @@ def diagnostic(row: Json, is_finding: bool = False) -> Diagnostic:
     )
 
 
-def text_of(answer: Answer) -> str:
+def text_of(answer: Answer | Message) -> str:
     """What the agent was told."""
     value = json.loads(bytes(answer.error or answer.result) or b"null")
     blocks = _at(value, "content")
@@ -121,7 +121,7 @@ def text_of(answer: Answer) -> str:
     return str(_at(value, "message") or "")
 
 
-def payload(answer: Answer) -> Any:
+def payload(answer: Answer | Message) -> Any:
     """The JSON that a Wright tool gives as its text."""
     try:
         return json.loads(text_of(answer))

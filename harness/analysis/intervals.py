@@ -60,7 +60,7 @@ def on_similar_scenarios(pairs: Sequence[Pair], alpha: float = 0.05) -> Interval
 
 
 def trials_needed(pairs: Sequence[Pair], alpha: float = 0.05, most: int = 1000) -> int | None:
-    """Roughly how many trials in each cell would decide a difference of the size seen. None if there is none to speak of."""
+    """Roughly how many trials in each cell would decide a difference of the size seen, if any number would."""
     gain, now = abs(difference(pairs)), min(cell.scored for pair in pairs for cell in pair)
     return next((k for k in range(now + 1, most + 1) if gain and _half_width(pairs, alpha, k) < gain), None)
 

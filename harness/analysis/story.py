@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.analysis.answers import Diagnostic, Findings, read_answer
+from harness.scenarios.files import File, Files
 from proxy.log import records
 from proxy.log.reader import read_blob, read_log
 from proxy.log.records import Header, Note, Outcome, Peer, Tools
@@ -68,6 +69,15 @@ class Story:
     def events(self, follow: bool = False) -> Iterator[Event]:
         """In order of arrival or, when following, each call as soon as it is answered."""
         return _tell(read_log(self.log, follow), follow)
+
+    def files(self, hashes: Hashes) -> Files | None:
+        """A snapshot, unless part of it is missing. A log is untrusted, so a name that leads out counts as missing."""
+        contents = {name: self.content(digest) for name, digest in hashes.items()}
+        if any(
+            content is None or name.startswith("/") or ".." in name.split("/") for name, content in contents.items()
+        ):
+            return None
+        return {name: File(content or b"") for name, content in contents.items()}
 
     def _split(self, digest: str | None) -> list[str]:
         return (self.content(digest) or b"").decode("utf-8-sig", errors="replace").split("\n")

@@ -14,6 +14,7 @@ from harness.analysis.loops import End
 from harness.analysis.process import Flag, LoopSummary, Process, Style, ToolUse
 from harness.grading.grade import GapKind, Owner
 from harness.runs.store import Arm, Manifest, Result, Setup, Stored, Verdict
+from workshop.engines import KNOWN_TOPICS
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
@@ -82,6 +83,7 @@ class GapRow(msgspec.Struct, frozen=True):
     topic: str
     trials: int
     evidence: str
+    is_new: bool  # against an earlier run or, with none, against the table of known gaps
 
 
 class TrialRow(msgspec.Struct, frozen=True):
@@ -111,7 +113,7 @@ class Summary(Stored, frozen=True):
     scenarios: list[Row]
     failures: list[Count]
     left_out: list[Count]
-    not_played: int
+    planned: int
     unsupported: dict[str, str]
     gaps: list[GapRow]
     diagnostics: list[DiagnosticRow]
@@ -207,7 +209,8 @@ def gap_rows(results: Iterable[Result]) -> list[GapRow]:
         (gap for result in results for gap in result.project.gaps), lambda gap: (gap.owner, gap.kind, gap.topic)
     )
     return sorted(
-        (GapRow(*key, len(gaps), gaps[0].evidence) for key, gaps in sightings.items()), key=lambda row: -row.trials
+        (GapRow(*key, len(gaps), gaps[0].evidence, key[2] not in KNOWN_TOPICS) for key, gaps in sightings.items()),
+        key=lambda row: -row.trials,
     )
 
 
@@ -245,7 +248,7 @@ def summarise(manifest: Manifest, results: Sequence[Result]) -> Summary:
         rows(lambda result: result.scenario),
         _counts(result for result in ordered if result.verdict == "failed"),
         _counts(result for result in ordered if not result.is_scored),
-        max(0, len(arms) * len(manifest.scenarios) * manifest.trials - len(results)),
+        len(arms) * len(manifest.scenarios) * manifest.trials,
         manifest.unsupported,
         gap_rows(results),
         diagnostic_rows(loop for result in results for loop in result.process.loops),

@@ -51,7 +51,6 @@ def main() -> None:
         say(str(error))
         sys.exit(error.exit_code)
     except OSError as error:
-        say(
-            f"{f'{os.fsdecode(error.filename)}: ' if isinstance(error.filename, str | bytes) else ''}{error.strerror or error}."
-        )
+        place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
+        say(f"{place}{error.strerror or error}.")
         sys.exit(CannotMeasure.exit_code)

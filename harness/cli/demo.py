@@ -5,6 +5,7 @@ from pathlib import Path
 
 from harness.analysis.loops import find_loops
 from harness.analysis.story import Story
+from harness.analysis.summary import summarise
 from harness.cli.options import print_lines
 from harness.cli.playing import Limits, play_run, show_run
 from harness.reports.page import write_run_page
@@ -22,7 +23,8 @@ def run_demo(out: Path | None) -> None:
     run = out or Path("logs", time.strftime("demo-%Y%m%d-%H%M%S"))
     play_run(request, Limits(trials=2), run)
     show_run(run)
-    played = [(paths, result) for paths, result in load_trials(run)[1] if result.process.loops]
+    manifest, trials = load_trials(run)
+    played = [(paths, result) for paths, result in trials if result.process.loops]
     paths, _ = max(
         played, key=lambda pair: (pair[1].verdict == "passed", -len(pair[1].process.loops), pair[1].scenario)
     )
@@ -30,7 +32,9 @@ def run_demo(out: Path | None) -> None:
     print_lines([("", ""), ("head", "One reaction loop"), *loop_lines(story, find_loops(story, story.events())[0])])
     stuck = next((paths for paths, result in played if result.verdict != "passed"), paths)
     suggestions = {
-        "Open the whole report": write_run_page(run, run / "report.html"),
+        "Open the whole report": write_run_page(
+            summarise(manifest, [result for _, result in trials]), trials, run / "report.html"
+        ),
         "See a loop that doesn't succeed": f"bench-proxy calls --loops {stuck.folder}",
         "Connect your own agent": "bench-proxy config claude-code --condition wright --backend builtin",
         "Measure a real agent and Wright": "bench-proxy run --agent claude-code --scenario smoke",

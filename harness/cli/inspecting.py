@@ -62,9 +62,8 @@ def report(
         say(f"Wrote {write_run_page(summary, trials, html)}")
     if gate or min_pass_rate is not None:
         code, reasons = judge_gate(summary, min_pass_rate)
-        say(
-            f"The gate {'passes' if not code else 'fails' if code == 1 else 'has too little to go by'}{': ' * bool(code)}{'; '.join(reasons)}."
-        )
+        ending = {0: "passes", 1: "fails: ", 3: "has too little to go by: "}[code]
+        say(f"The gate {ending}{'; '.join(reasons)}.")
         raise Exit(code)
 
 

@@ -107,10 +107,8 @@ async def _play_run(request: Request, limits: Limits, out: Path | None) -> Path 
         )
         longest = timedelta(seconds=round(-(-len(progress.left) // jobs) * limit))
         done = f", {progress.done} of them done" * bool(progress.done)
-        print(
-            f"{plural(len(keys), 'trial')} ({shape}){done}, in {run}. Each may take {limit:g} s, so {longest} at most.",
-            flush=True,
-        )
+        print(f"{plural(len(keys), 'trial')} ({shape}){done}, in {run}.")
+        print(f"Each may take {limit:g} s, so with {jobs} at once they take {longest} at most.", flush=True)
         if limits.dry_run:
             return None
         with opened(run, manifest) as scratch, _display(progress.done, len(keys)) as on_result:
@@ -120,9 +118,7 @@ async def _play_run(request: Request, limits: Limits, out: Path | None) -> Path 
             f"Stopped after {MAX_OUTAGES} trials in a row in which {progress.last_outage}. The same command resumes."
         )
     if progress.left:
-        say(
-            f"Stopped at {progress.tokens:,} tokens, with {plural(len(progress.left), 'trial')} left. Raise --max-tokens to go on."
-        )
+        say(f"Stopped at {progress.tokens:,} tokens, with {len(progress.left)} to play. Raise --max-tokens to go on.")
     return run
 
 

@@ -56,9 +56,8 @@ def validate(
         o.print_json({"version": 1, "authorities": authorities, "scenarios": proofs})
     else:
         tally = ", ".join(f"{statuses.count(status)} {status}" for status in ("ok", "failed", "unverified"))
-        print(
-            f"\n{tally}. Judged by {', '.join(['the reader', *(f'{name} {version}' for name, version in authorities.items())])}."
-        )
+        judges = ["the reader", *(f"{name} {version}" for name, version in authorities.items())]
+        print(f"\n{tally}. Judged by {', '.join(judges)}.")
     raise Exit(1 if "failed" in statuses else 0 if "ok" in statuses else 3)
 
 

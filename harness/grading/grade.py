@@ -41,7 +41,10 @@ class Opinion(msgspec.Struct, frozen=True):
     message: str = ""
 
 
-GapKind = Literal["rejects-valid", "disagreement", "unsupported", "crash", "miscompiles", "reference-fails"]
+GapKind = Literal[
+    "rejects-valid", "disagreement", "unsupported", "crash", "miscompiles", "reference-fails",
+    "unresolved", "lookup-miss", "wrong-answer",  # these three only a call log shows
+]  # fmt: skip
 
 
 class Gap(msgspec.Struct, frozen=True):

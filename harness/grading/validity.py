@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 
 from harness.grading.authorities import Testimony
 from harness.grading.grade import PASSED, Gap, Opinion, Outcome, Owner, failed, unverified
-from workshop.engines import known_gap
+from workshop.engines import PRECEDENCE, known_gap
 from workshop.meaning import first_change
 from workshop.reader import read
 from workshop.tree import Program, Reading
 
 _NAME_CODES = ("unknown-action", "unknown-value", "unknown-event", "unknown-enum-member")
 _OPY_NAME_CODES = (*_NAME_CODES, "unknown-identifier", "unknown-member", "unknown-keyword")
-_UNSUPPORTED = ("unsupported-", "missing-mapping", "capability-unavailable")
+UNSUPPORTED = ("unsupported-", "missing-mapping", "capability-unavailable")
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ def _gaps(others: Sequence[Testimony], engine: Owner, source: str, is_valid: boo
             yield Gap("wright" if opinion.authority == "wright" else engine, "crash", "crash", opinion.message)
         elif opinion.accepts is False and is_valid and (gap := known_gap(opinion.message, source)):
             yield Gap(engine, "rejects-valid", gap.id, opinion.message)
-        elif is_valid and (declared := [d for d in testimony.diagnostics if d.code.startswith(_UNSUPPORTED)]):
+        elif is_valid and (declared := [d for d in testimony.diagnostics if d.code.startswith(UNSUPPORTED)]):
             yield Gap(engine, "unsupported", topic_of(declared[0].message), declared[0].message)
     verdicts = {t.opinion.accepts: t.opinion for t in others}
     if True in verdicts and False in verdicts:
@@ -91,7 +91,7 @@ def judge_workshop(entry: str, source: str, others: Sequence[Testimony]) -> Vali
                 Gap(
                     blamed,
                     "miscompiles",
-                    "operator-precedence" if change.is_regrouping else "changed-meaning",
+                    PRECEDENCE if change.is_regrouping else "changed-meaning",
                     str(change),
                 )
             )
@@ -126,7 +126,7 @@ def judge_overpy(source: str, others: Sequence[Testimony]) -> Validity:
     elif known_gap(message, source):
         outcome = unverified(f"a known gap keeps it from compiling: {message}", "opy-rs")
     else:
-        ambiguous = any(problem.code.startswith(_UNSUPPORTED) for problem in best.diagnostics)
+        ambiguous = any(problem.code.startswith(UNSUPPORTED) for problem in best.diagnostics)
         outcome = failed(message, "undetermined" if ambiguous else "agent")
     names = [
         name for d in best.diagnostics if d.code in _OPY_NAME_CODES for name in re.findall("'([^']+)'", d.message)[:1]

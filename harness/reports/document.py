@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from rich import box
 from rich.console import Console
@@ -13,7 +14,7 @@ from rich.text import Text
 from proxy.errors import inert
 
 UNKNOWN = "-"
-_NUMBER = re.compile(r"[-+]?[\d.,]*\d?(%|/\d+| ?[mk]?s| [kM]?B)?( .*)?")
+_NUMBER = re.compile(r"[-+]?[\d.,]*(%|/\d+| m?s| [kM]?B| to [-+]\d+)?")
 _TONES = {"helps": "bold green", "passed": "green", "hurts": "bold red", "failed": "red", "inconclusive": "yellow"}
 
 
@@ -22,8 +23,9 @@ class Table:
     head: Sequence[str]
     rows: Sequence[Sequence[str]]
 
-    def is_numeric(self, column: int) -> bool:
-        return all(_NUMBER.fullmatch(row[column]) for row in self.rows)
+    @cached_property
+    def numeric(self) -> list[bool]:
+        return [all(_NUMBER.fullmatch(row[column]) for row in self.rows) for column in range(len(self.head))]
 
 
 @dataclass(frozen=True)
@@ -70,11 +72,11 @@ def print_terminal(sections: Iterable[Section]) -> None:
             if isinstance(part, str):
                 text = Text(inert(part))
                 for word in ("helps", "hurts", "inconclusive"):
-                    text.highlight_regex(rf"(?<=: ){word}\b|\b{word}(?= on these)", _TONES[word])
+                    text.highlight_regex(rf"(?<=: ){word}\b|\b{word}(?= on th)", _TONES[word])
                 console.print(text)
                 continue
             columns = [
-                Column(Text(inert(name)), justify="right" if part.is_numeric(i) else "left", overflow="fold")
+                Column(Text(inert(name)), justify="right" if part.numeric[i] else "left", overflow="fold")
                 for i, name in enumerate(part.head)
             ]
             grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
@@ -95,7 +97,7 @@ def markdown(sections: Iterable[Section]) -> str:
                 if isinstance(part, str):
                     yield escape_markdown(part)
                 else:
-                    rule = ["---:" if part.is_numeric(i) else "---" for i in range(len(part.head))]
+                    rule = ["---:" if part.numeric[i] else "---" for i in range(len(part.head))]
                     head, *rows = (list(map(escape_markdown, row)) for row in (part.head, *part.rows))
                     yield "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
 

@@ -53,10 +53,8 @@ def _call(call: Call, at: str) -> Iterator[Line]:
         facts.append(plural(len(findings.diagnostics), "diagnostic") if findings.diagnostics else "clean")
     tone: Tone = "bad" if call.outcome != "ok" else "good" if findings.kind and not findings.diagnostics else ""
     client = f" (client {record.client})" * (record.client > 1)
-    yield (
-        tone,
-        f"{at}#{record.call} {_short(record.tool, 100)}{f' {arguments}' * (arguments != '{}')}{client}  {', '.join(facts)}",
-    )
+    asked = _short(record.tool, 100) + f" {arguments}" * (arguments != "{}")
+    yield tone, f"{at}#{record.call} {asked}{client}  {', '.join(facts)}"
     if findings.refusal:
         yield "bad", f"{_INDENT}refused, {_short(findings.refusal.code, 100)}: {_short(findings.refusal.message, 300)}"
     elif answer and call.outcome != "ok" and (said := text_of(answer)):
@@ -64,6 +62,10 @@ def _call(call: Call, at: str) -> Iterator[Line]:
     yield from map(_diagnostic, findings.diagnostics[:MAX_DIAGNOSTICS])
     if (more := len(findings.diagnostics) - MAX_DIAGNOSTICS) > 0:
         yield "dim", f"{_INDENT}and {more} more"
+
+
+def diff_line(line: str, indent: str = "") -> Line:
+    return _MARKS.get(line[:1], "dim"), indent + inert(line.rstrip("\r").replace("\t", "  ")[:300])
 
 
 def _edit(story: Story, edit: Edit, at: str) -> Iterator[Line]:
@@ -76,7 +78,7 @@ def _edit(story: Story, edit: Edit, at: str) -> Iterator[Line]:
             continue
         lines = hunks(before, after, context=1)
         for line in islice(lines, MAX_DIFF_LINES):
-            yield _MARKS.get(line[0], "dim"), _INDENT + inert(line.rstrip("\r").replace("\t", "  ")[:200])
+            yield diff_line(line, _INDENT)
         if more := sum(1 for _ in lines):
             yield "dim", f"{_INDENT}and {more} more lines"
 

@@ -1,12 +1,18 @@
 """Tell one trial's result as lines of text."""
 
-from collections.abc import Iterator, Sequence
+import gzip
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
+import msgspec
+
+from harness.analysis.story import Event, Story
 from harness.reports.document import plural
-from harness.reports.timeline import Line, Tone
+from harness.reports.timeline import Line, Tone, diff_line, timeline
 from harness.runs.store import Result
 from proxy.errors import inert
 
+MAX_VIEWED = 20_000  # lines of one part of a page
 _TONES: dict[str, Tone] = {"passed": "good", "failed": "bad"}
 
 
@@ -51,3 +57,19 @@ def result_lines(result: Result, in_full: bool) -> Iterator[Line]:
     if in_full:
         yield "", ""
         yield from detail_lines(result)
+
+
+def pack(parts: dict[str, Iterable[Line]]) -> bytes:
+    """Titled lists of lines, in the form that a page unpacks when they are asked for."""
+    packed = {title: list(islice(lines, MAX_VIEWED + 1)) for title, lines in parts.items()}
+    for lines in packed.values():
+        lines[MAX_VIEWED:] = [("warn", "The rest is left out here.")] * (len(lines) > MAX_VIEWED)
+    return gzip.compress(msgspec.json.encode({title: lines for title, lines in packed.items() if lines}), 6, mtime=0)
+
+
+def trial_view(result: Result, story: Story, events: Sequence[Event], diff: str) -> bytes:
+    """Made when a trial is graded, so that a report on a million calls needn't read them again."""
+    verdict = [*result_lines(result, in_full=True)]
+    return pack(
+        {"Checks": verdict, "Timeline": timeline(story, events), "Changes": map(diff_line, diff.split("\n")[:-1])}
+    )

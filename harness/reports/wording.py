@@ -1,12 +1,25 @@
 """Put a run's summary into words and tables, once for every format."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from harness.analysis.comparison import Comparison, Estimate
 from harness.analysis.intervals import NOTHING_KNOWN, Interval
-from harness.analysis.summary import DiagnosticRow, Row, Summary, ToolRow, grouped
+from harness.analysis.process import score_process
+from harness.analysis.story import Story
+from harness.analysis.summary import (
+    ConditionRow,
+    DiagnosticRow,
+    Row,
+    Summary,
+    ToolRow,
+    diagnostic_rows,
+    grouped,
+    tool_rows,
+)
 from harness.reports.document import UNKNOWN, Section, Table, listed, number, percent, plural, points, size
+from proxy.log.records import Header
 
 GRID = "Scenarios"
 K = TypeVar("K", bound=str)
@@ -28,11 +41,10 @@ def headline(c: Comparison) -> str:
     if c.difference is None:
         return f"{c.condition} and {c.baseline} have no scored scenario in common."
     change = f"the pass rate goes from {_rates(c)} ({points(c.difference)} points)"
+    scope = "this scenario" if c.scenarios == 1 else f"these {c.scenarios} scenarios"
     if c.verdict == "inconclusive":
-        return (
-            f"{c.condition} against {c.baseline} is inconclusive on these {plural(c.scenarios, 'scenario')}: {change}."
-        )
-    return f"Against {c.baseline}, {c.condition} {c.verdict} on these {plural(c.scenarios, 'scenario')}: {change}."
+        return f"{c.condition} against {c.baseline} is inconclusive on {scope}: {change}."
+    return f"Against {c.baseline}, {c.condition} {c.verdict} on {scope}: {change}."
 
 
 def explain(c: Comparison) -> Iterator[str | Table]:
@@ -70,8 +82,8 @@ def measured(summary: Summary) -> str:
         str(backend) for backend in (*(a.backend for a in summary.arms if a.tools), setup.wright) if backend
     )
     engines = [f"{name} {version}" for name, version in summary.engines.items() if name != "wright"]
-    words = f"Measured: the agent {setup.agent}, with {' and '.join(backends) or 'no server'}, in {plural(len(summary.trials), 'trial')}"
-    words += ", isolated." if setup.isolated else ", not isolated."
+    words = f"Measured: the agent {setup.agent}, with {' and '.join(backends) or 'no server'}, in "
+    words += f"{plural(len(summary.trials), 'trial')}, {'isolated' if setup.isolated else 'not isolated'}."
     return words + (f" Engines: {', '.join(engines)}." if engines else "")
 
 
@@ -143,32 +155,28 @@ def tools_parts(rows: Sequence[ToolRow]) -> list[str | Table]:
 def _left_out(summary: Summary) -> list[str | Table]:
     rows = [[c.condition, c.verdict, number(c.trials), c.example] for c in summary.left_out]
     parts: list[str | Table] = [Table(["Condition", "Verdict", "Trials", "Mostly because"], rows)] if rows else []
-    if summary.not_played:
-        parts.append(
-            f"{plural(summary.not_played, 'trial')} not played or damaged. The command that made the run resumes it."
-        )
+    if (missing := summary.planned - len(summary.trials)) > 0:
+        parts.append(f"{plural(missing, 'trial')} not played or damaged. The command that made the run resumes it.")
     for reason, names in grouped(summary.unsupported, summary.unsupported.__getitem__).items():
         parts.append(f"Unsupported, so not run: {listed(names, 4)} ({reason}).")
     return parts
 
 
 def _cost(summary: Summary) -> Table:
-    head = [
-        "Condition",
-        "Tokens",
-        "Active s",
-        "Judgement steps",
-        "Scripted share",
-        "Seconds after right",
-        "Calls after right",
-        "Opened guide",
-    ]
-    rows = [
-        [r.condition, number(r.goals.tokens), number(r.goals.active_ms and r.goals.active_ms / 1000, 1), number(r.goals.semantic_steps, 1),
-         percent(r.goals.deterministic_ratio), number(r.seconds_after_right, 1), number(r.calls_after_right, 1), percent(r.guide_opened)]
-        for r in summary.conditions
-    ]  # fmt: skip
-    return Table(head, rows)
+    def cells(row: ConditionRow) -> list[str]:
+        goals = row.goals
+        four = (
+            number(goals.tokens),
+            number(goals.active_ms and goals.active_ms / 1000, 1),
+            number(goals.semantic_steps, 1),
+        )
+        after = number(row.seconds_after_right, 1), number(row.calls_after_right, 1)
+        return [row.condition, *four, percent(goals.deterministic_ratio), *after, percent(row.guide_opened)]
+
+    head = ["Condition", "Tokens", "Seconds", "Judgement steps", "Scripted share"]
+    return Table(
+        [*head, "Seconds after right", "Calls after right", "Opened guide"], list(map(cells, summary.conditions))
+    )
 
 
 def _tables(summary: Summary) -> Iterator[Section]:
@@ -197,7 +205,7 @@ def _tables(summary: Summary) -> Iterator[Section]:
         sorted(failures, key=lambda row: row[0]),
         True,
     )
-    gaps = [[gap.owner, gap.kind, gap.topic, number(gap.trials)] for gap in summary.gaps]
+    gaps = [[gap.owner, gap.kind, gap.topic + " (new)" * gap.is_new, number(gap.trials)] for gap in summary.gaps]
     yield table("Product gaps", ["Owner", "Kind", "Topic", "Trials"], gaps)
     yield Section("Diagnostics", [diagnostics_table(summary.diagnostics)] if summary.diagnostics else [], True)
     yield Section("Tools", tools_parts(summary.tools), True)
@@ -209,12 +217,28 @@ def _tables(summary: Summary) -> Iterator[Section]:
     yield _breakdown("By scenario", "Scenario", summary.scenarios)
 
 
-def sections(summary: Summary, extra: Sequence[Comparison] = ()) -> list[Section]:
-    """`extra` are comparisons with another run, which come first."""
-    comparisons = [*extra, *summary.comparisons]
-    found = [Section("Experiment: " * c.is_experiment + headline(c), list(explain(c))) for c in comparisons]
+def sections(summary: Summary, with_caveats: bool = True) -> list[Section]:
+    notes = caveats(summary) if with_caveats else []
+    found = [Section("Experiment: " * c.is_experiment + headline(c), list(explain(c))) for c in summary.comparisons]
     if not found:
         row = summary.conditions[0]
         found = [Section(f"Under {row.condition} the pass rate is {percent(row.pass_rate)}.", [])]
-    found[0] = Section(found[0].title, [*found[0].parts, " ".join([measured(summary), *caveats(summary)])])
+    found[0] = Section(found[0].title, [*found[0].parts, measured(summary), *([" ".join(notes)] if notes else [])])
     return found + [section for section in _tables(summary) if section.parts]
+
+
+def log_sections(log: Path) -> list[Section]:
+    """One log has no verdicts, only how the agent worked."""
+    events = list((story := Story(log)).events())
+    process = score_process(story, events)
+    served = dict.fromkeys(f"{e.backend} under {e.condition}" for e in events if isinstance(e, Header))
+    rounds = (
+        "" if process.correction_rounds is None else f", in {plural(process.correction_rounds, 'correction round')}"
+    )
+    notes = f"Measured: {listed(served)}. Style: {process.style}. Flags: {listed(process.flags) or 'none'}."
+    found = [
+        Section(f"{plural(process.calls, 'call')} and {plural(process.edits, 'edit')}{rounds}.", [notes]),
+        Section("Diagnostics", [diagnostics_table(diagnostic_rows(process.loops))] if process.loops else []),
+        Section("Tools", tools_parts(tool_rows([process]))),
+    ]
+    return [section for section in found if section.parts]

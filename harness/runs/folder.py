@@ -46,7 +46,8 @@ def merged(run: Path, new: Manifest) -> Manifest:
     ]
     if changes:
         raise InputError(
-            f"{run} holds trials from before a change to {', '.join(changes[:5])}. They can't be mixed: give --out a new folder."
+            f"{run} holds trials from before a change to {', '.join(changes[:5])}. "
+            "They can't be mixed with new ones, so give --out a new folder."
         )
     arms = list((known | {arm.name: arm for arm in new.arms}).values())
     return Manifest(new.setup, arms, old.scenarios | new.scenarios, max(old.trials, new.trials), new.unsupported)

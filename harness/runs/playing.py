@@ -32,9 +32,8 @@ from proxy.log.records import blob_folder
 BACK_OFF = (1.0, 4.0)  # seconds before each new attempt; a CLI has already retried by itself
 MAX_KEPT_OUTPUT = 256 << 20
 _NAMES = "|".join(WITHHELD)
-_TRIES = re.compile(
-    rf"""(?:^|[;&|(`\n]|-l?c ['"]|\b(?:npx|which|command -v|install|i|add)(?: -\S+)*)\s*(?:\S*/)?(?:{_NAMES})(?![\w.-])"""
-)
+_BEFORE_A_PROGRAM = r"""^|[;&|(`\n]|-l?c ['"]|\b(?:npx|which|command -v|install|i|add)(?: -\S+)*"""
+_TRIES = re.compile(rf"(?:{_BEFORE_A_PROGRAM})\s*(?:\S*/)?(?:{_NAMES})(?![\w.-])")
 _FAILED_TRIES = re.compile(rf"\b(?:{_NAMES}): (?:(?:command )?not found|Permission denied|No such file)".encode())
 
 
@@ -50,6 +49,7 @@ def new_trial(rig: Rig, key: Key) -> Trial:
         **key._asdict(),
         family=scenario.family,
         language=scenario.language,
+        entry=scenario.entry,
         tags=scenario.tags,
         scenario_address=scenario.address,
         scenario_hash=scenario.task_hash,

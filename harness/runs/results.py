@@ -28,3 +28,7 @@ def load_trials(target: Path) -> tuple[Manifest, list[tuple[TrialPaths, Result]]
 def load_run(target: Path) -> tuple[Manifest, list[Result]]:
     manifest, trials = load_trials(target)
     return manifest, [result for _, result in trials]
+
+
+def find_logs(target: Path) -> list[Path]:
+    return [target] if target.is_file() else [paths.log for paths in find_trials(target) if paths.log.exists()]

@@ -9,6 +9,7 @@ from harness.analysis.process import score_process
 from harness.analysis.story import Call, Edit, Event, Story
 from harness.grading.grade import Gap, Grade, Owner
 from harness.grading.grader import Grader
+from harness.reports.trials import trial_view
 from harness.runs.guides import without_guide
 from harness.runs.store import Overrun, Result, Trial, TrialPaths, Verdict, save
 from harness.scenarios.files import File, Files, diff, read_files
@@ -130,7 +131,8 @@ def score_trial(paths: TrialPaths, trial: Trial, scenario: Scenario, grader: Gra
         checks_hash=scenario.checks_hash,
         engines=grader.tools.versions if scenario.language else {},
     )
-    paths.diff.write_bytes(diff(given, final).encode())
+    paths.diff.write_bytes((changes := diff(given, final)).encode())
+    paths.view.write_bytes(trial_view(result, story, events, changes))
     save(paths.result, result)
     return result
 

@@ -68,6 +68,7 @@ class Trial(Stored, frozen=True, kw_only=True):
     number: int
     family: Family
     language: Language | None
+    entry: str | None
     tags: tuple[str, ...]
     scenario_address: str
     scenario_hash: str
@@ -127,6 +128,7 @@ class TrialPaths:
         self.prompt = folder / "prompt.md"
         self.workspace = folder / "workspace"
         self.diff = folder / "changes.diff"
+        self.view = folder / "view.json.gz"
         self.log = folder / "calls.jsonl"
         self.stdout = folder / "agent-stdout.txt"
         self.stderr = folder / "agent-stderr.txt"

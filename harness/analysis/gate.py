@@ -1,0 +1,27 @@
+"""Decide whether a run lets a release through."""
+
+from harness.analysis.summary import Summary
+
+MIN_SCORED = 0.8  # of each condition's trials; with fewer, those left out could hide anything
+
+
+def judge_gate(summary: Summary, min_pass_rate: float | None) -> tuple[int, list[str]]:
+    """An exit code, and the reasons for any but 0."""
+    thin = []
+    for row in summary.conditions:
+        scored = row.verdicts.get("passed", 0) + row.verdicts.get("failed", 0)
+        planned = max(summary.planned // len(summary.arms), sum(row.verdicts.values()))
+        if not scored or scored < MIN_SCORED * planned:
+            thin.append(f"only {scored} of {planned} trials were scored under {row.condition}")
+    thin += [f"{c.condition} and {c.baseline} share no scored scenario" for c in summary.comparisons if not c.scenarios]
+    if thin:
+        return 3, thin
+    reasons = [f"{c.condition} hurts against {c.baseline}" for c in summary.comparisons if c.verdict == "hurts"]
+    reasons += [f"a new product gap for {gap.owner}: {gap.kind}, {gap.topic}" for gap in summary.gaps if gap.is_new]
+    # The floor is for the conditions under test, not for a baseline or an ablation.
+    whole = [arm for arm in summary.arms if not arm.ablates]
+    tested = {arm.name for arm in whole[1:] or whole}
+    for row in summary.conditions:
+        if row.condition in tested and (row.pass_rate or 0) < (min_pass_rate or 0) - 1e-9:
+            reasons.append(f"{row.condition} passes {row.pass_rate:.0%}, under the floor of {min_pass_rate:.0%}")
+    return int(bool(reasons)), reasons

@@ -1,0 +1,1 @@
+"""Turn what runs and logs show about the product into issue drafts for its owners."""
