@@ -1,0 +1,1 @@
+"""What the proxy adds to a call, beside its peers. docs/performance.md gives the method."""
