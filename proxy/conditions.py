@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 import msgspec
+from msgspec.structs import replace
 
 from proxy.errors import InputError, choices
 from proxy.files import Form, read_toml
@@ -75,4 +76,11 @@ def load_condition(name_or_file: str) -> Condition:
         )
     condition = read_toml(path, Condition, "docs/conditions.md")
     folder = condition.guide_folder and str((path.parent / condition.guide_folder).absolute())
-    return msgspec.structs.replace(condition, name=condition.name or path.stem, guide_folder=folder)
+    server = condition.server and replace(condition.server, command=_beside(path, condition.server.command))
+    return replace(condition, name=condition.name or path.stem, guide_folder=folder, server=server)
+
+
+def _beside(path: Path, command: tuple[str, ...]) -> tuple[str, ...]:
+    """The server starts in a workspace, so `./server.py` would not otherwise find the file beside the condition."""
+    folder = path.parent.absolute()
+    return tuple(str(folder / w) if w.startswith(("./", "../")) and (folder / w).is_file() else w for w in command)

@@ -1,6 +1,7 @@
 """Read the files that people and agents write."""
 
 import os
+import re
 import stat
 import tomllib
 from pathlib import Path
@@ -8,7 +9,7 @@ from typing import TypeVar
 
 import msgspec
 
-from proxy.errors import InputError
+from proxy.errors import InputError, choices
 
 T = TypeVar("T")
 
@@ -30,7 +31,10 @@ def read_toml(path: Path, form: type[T], reference: str) -> T:
     try:
         return msgspec.convert(tomllib.loads(read_text(path)), form)
     except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
-        raise InputError(f"{path}: {str(error).replace('`$.', '`')}. See {reference} for the format.") from None
+        cause = f"{str(error).replace('`$.', '`')}."
+        if unknown := re.fullmatch("Object contains unknown field `(.*)`", str(error)):
+            cause += f" {choices(unknown[1], getattr(form, '__struct_encode_fields__', ()))}"
+        raise InputError(f"{path}: {cause} See {reference} for the format.") from None
 
 
 def read_inside(root: Path, name: str, limit: int) -> bytes | None:

@@ -20,7 +20,7 @@ def listed_tools(result: bytes | Raw) -> dict[str, Raw]:
     tools = members(result).get("tools", ABSENT)
     try:
         return {str(member(tool, "name")): tool for tool in _decode_list(tools)}
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         return {}
 
 
@@ -28,9 +28,15 @@ class _Pairs(list[tuple[str, Any]]):
     """An object with its repeated keys kept."""
 
 
+_decode_pairs = json.JSONDecoder(object_pairs_hook=_Pairs, parse_int=str).decode
+
+
 def is_ambiguous(line: bytes) -> bool:
     """Whether a server could read another call here than we do: some take the first of two keys, or ignore case."""
-    message = json.loads(line, object_pairs_hook=_Pairs, parse_int=str)
+    try:
+        message = _decode_pairs(line.decode("utf-8-sig"))
+    except (ValueError, RecursionError):
+        return True
     for pairs in (message, *(value for key, value in message if key == "params" and isinstance(value, _Pairs))):
         keys = [key for key, _ in pairs if key.casefold() in _KEYS]
         if len(keys) != len(_KEYS.intersection(keys)):
@@ -57,6 +63,7 @@ class Gate:
         return "hidden" if exists else "protocol_error"
 
     def filter(self, page: Packet) -> Packet:
+        # The line's own text where it can be read, since the parsed message may be a mended view of it.
         tools = listed_tools(members(page[1]).get("result", ABSENT)) or listed_tools(page[0].result)
         self._allowed |= {name: self._condition.allows(name) for name in tools}
         line = replaced(page[1], [tool for name, tool in tools.items() if self._allowed[name]], "result", "tools")

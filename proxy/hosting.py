@@ -43,7 +43,7 @@ def hosted(
         other_routes=tuple(map(printable, other_routes)),
     )
     sources = Sources(workspace, subject.watched, entry, (log_path, blob_folder(log_path)))
-    log = CallLog(log_path, header, sources if subject.watched or entry else None, quiet)
+    log = CallLog(log_path, header, sources if subject.watched or entry else None, quiet, subject.secrets)
     try:
         yield log, lambda deliver: Relay(log, subject.gate(), partial(subject.open, site), deliver)
     finally:

@@ -1,5 +1,6 @@
 """JSON-RPC messages, read only as deep as the relay needs so that the rest passes byte for byte."""
 
+import codecs
 import json
 import re
 from typing import Any
@@ -38,21 +39,37 @@ class Oversize(bytes):
     """What is kept of a line over the limit: its two ends."""
 
 
+def excerpt(line: bytes) -> str:
+    return (line if len(line) < 1000 else line[:500] + b" ... " + line[-500:]).decode(errors="replace")
+
+
 class Malformed(Exception):
     def __init__(self, code: int, reason: str, line: bytes) -> None:
         self.code, self.reason = code, reason
-        ends = line if len(line) < 1000 else line[:500] + b" ... " + line[-500:]
-        self.excerpt = ends.decode(errors="replace")
-        self.has_method = b'"method"' in ends
-        found = _OUTER_ID.search(ends)
+        self.excerpt = excerpt(line)
+        ends = self.excerpt.encode()
+        part, found = _FIRST_PART.search(ends), _OUTER_ID.search(ends)
+        self.is_request = bool(part and part[1])
+        self.is_answer = bool(part and not part[1])
         self.id: Id | None = json.loads(found[found.lastindex or 0]) if found else None
 
 
-# An `id` first, last or beside `jsonrpc` is the message's own, not one inside its result.
+_FIRST_PART = re.compile(rb'"(?:(method|params)|result|error)"\s*:')
+# An `id` before anything nested, after it, or beside `jsonrpc` is the message's own, not one inside its result.
 _ID = rb'"id"\s*:\s*(0|-?[1-9]\d{0,40}|"[ !#-\[\]-~]*")'
-_OUTER_ID = re.compile(rb'^\s*\{\s*%b|"jsonrpc"\s*:\s*"2.0"\s*,\s*%b|%b\s*(?:,\s*"jsonrpc"|\}\s*$)' % (_ID, _ID, _ID))
+_OUTER_ID = re.compile(
+    rb'^\s*\{[^{\[]*?%b|^(?!\[\s*\{).*?"jsonrpc"\s*:\s*"2.0"\s*,\s*%b|%b[^{}]*\}\s*$' % (_ID, _ID, _ID)
+)
+_PIECE = 1 << 14
 _decode = msgspec.json.Decoder(Message).decode
 _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
+
+
+def require_utf8(data: bytes) -> None:
+    """In pieces that stay in the cache, which is three times as fast for a large message."""
+    view = memoryview(data)
+    while view:
+        view = view[codecs.utf_8_decode(view[:_PIECE], None, len(view) <= _PIECE)[1] :]
 
 
 def parse(line: bytes) -> Message:
@@ -60,7 +77,7 @@ def parse(line: bytes) -> Message:
         raise Malformed(INVALID_REQUEST, f"the message is over the limit of {MAX_MESSAGE >> 20} MiB", line)
     try:
         if not line.isascii():
-            line.decode()
+            require_utf8(line)
         try:
             message = _decode(line)
         except msgspec.DecodeError:
@@ -83,7 +100,7 @@ def members(raw: bytes | Raw) -> dict[str, Raw]:
     """An object's members, each still encoded. Anything but an object has none."""
     try:
         return _decode_members(raw) if raw else {}
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, RecursionError):
         return {}
     except msgspec.DecodeError:
         value = json.loads(bytes(raw))
@@ -95,7 +112,10 @@ def member(raw: bytes | Raw, *path: str) -> Any:
     """The value at a path of keys, or None."""
     for key in path:
         raw = members(raw).get(key, ABSENT)
-    return json.loads(bytes(raw)) if raw else None
+    try:
+        return json.loads(bytes(raw)) if raw else None
+    except (ValueError, RecursionError):  # a number too long, or a nesting too deep, for Python
+        return None
 
 
 def scalar(raw: bytes | Raw, *path: str) -> Id | None:

@@ -58,18 +58,18 @@ class Reader:
         self._loop = asyncio.get_running_loop()
         self._framer = Framer()
         self._scratch = memoryview(bytearray(_CHUNK))
-        self._open = True
+        self.is_open = True
         self.hold(False)
 
     def hold(self, held: bool) -> None:
-        if self._open and held:
+        if self.is_open and held:
             self._loop.remove_reader(self._fd)
-        elif self._open:
+        elif self.is_open:
             self._loop.add_reader(self._fd, self._read)
 
     def close(self) -> None:
         self.hold(True)
-        self._open = False
+        self.is_open = False
 
     def _read(self) -> None:
         try:
@@ -78,10 +78,11 @@ class Reader:
             return
         except OSError:
             size = 0
+        if not size:
+            self.close()
         if lines := self._framer.feed(self._scratch[:size].tobytes() or b"\n"):  # the last line may lack its end
             self._on_lines(lines)
         if not size:
-            self.close()
             self._on_end()
 
 

@@ -16,8 +16,9 @@ from typing import IO, NamedTuple
 Stream = IO[bytes] | int | None
 MAX_OUTPUT = 64 << 20
 
-# It leads the group and waits for our end of its pipe to close, which even SIGKILL does.
-_WATCHDOG = "trap '' TERM INT HUP; read _; kill -TERM 0; sleep 0.5; kill -KILL 0"
+# It leads the group and waits for our end of its pipe to close, which even SIGKILL does. It is told the process's id,
+# since that may start a group of its own.
+_WATCHDOG = "trap '' TERM INT HUP; read own; read _; kill -TERM ${own:+-$own} 0; sleep 0.5; kill -KILL ${own:+-$own} 0"
 
 
 async def until(done: Callable[[], object], seconds: float) -> bool:
@@ -42,7 +43,7 @@ class Group:
     ) -> None:
         quiet = subprocess.DEVNULL
         self._watchdog = subprocess.Popen(
-            ["/bin/sh", "-c", _WATCHDOG], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", process_group=0
+            ["/bin/sh", "-c", _WATCHDOG], 0, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, cwd="/", process_group=0
         )
         try:
             self.process = subprocess.Popen(
@@ -57,8 +58,12 @@ class Group:
                 process_group=self._watchdog.pid,
             )
         except BaseException:
-            self._kill()
+            with self._watchdog:
+                self._watchdog.kill()
             raise
+        assert self._watchdog.stdin
+        with suppress(BrokenPipeError):
+            self._watchdog.stdin.write(b"%d\n" % self.process.pid)
 
     def has_exited(self) -> bool:
         return self.process.poll() is not None
@@ -81,20 +86,17 @@ class Group:
         return status
 
     def kill(self) -> int:
-        self._kill()
-        self.process.kill()  # it may have left the group
+        with self._watchdog:
+            self._signal(signal.SIGKILL)
+        self.process.kill()  # it may have joined another group
         return self.process.wait()
 
     def _signal(self, number: int) -> None:
-        # Until the watchdog is reaped, no other group can have its id.
-        if self._watchdog.returncode is None:
-            with suppress(ProcessLookupError, PermissionError):
-                os.killpg(self._watchdog.pid, number)
-
-    def _kill(self) -> None:
-        self._signal(signal.SIGKILL)
-        with self._watchdog:
-            pass
+        # Until a process is reaped, no other group can have its id.
+        for leader in (self.process, self._watchdog):
+            if leader.returncode is None:
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(leader.pid, number)
 
 
 def describe_exit(status: int) -> str:

@@ -16,14 +16,14 @@ from proxy import messages
 from proxy.hiding import Gate, is_ambiguous, listed_tools
 from proxy.log.records import Answer, Call, Outcome, Peer, Role, Tools
 from proxy.log.writer import CallLog
-from proxy.messages import CANCELLED, META, Id, Malformed, Message, Packet, error_packet, member, parse
+from proxy.messages import CANCELLED, META, Id, Malformed, Message, Packet, error_packet, excerpt, member, parse
 from proxy.upstreams import Connect
 
 TICK = 0.25  # seconds between a front's calls of `expire`
 GRACE = 1.0  # seconds for a readable answer to follow an unreadable line that seemed to be one
 MAX_REMEMBERED = 10_000  # given-up requests whose answers may still come
 _OPEN_ENDED = ("subscriptions/listen", "tasks/result")
-_NO_ARGUMENTS = Raw(b"{}")
+_NO_ARGUMENTS, _NULL = Raw(b"{}"), Raw(b"null")
 
 
 class _CallParams(msgspec.Struct, gc=False):
@@ -49,11 +49,11 @@ _decode_result = msgspec.json.Decoder(_CallResult).decode
 
 
 def _outcome(answer: Message) -> Outcome:
-    if answer.error:
+    if answer.error and answer.error != _NULL:  # some servers write both members
         return "protocol_error"
     try:
         result = _decode_result(answer.result)
-    except msgspec.ValidationError:
+    except (msgspec.ValidationError, RecursionError):
         return "protocol_error"
     if result.is_error:
         return "tool_error"
@@ -94,8 +94,15 @@ class Relay:
                 packets.append((parse(line), line))
             except Malformed as fault:
                 if line.strip():
-                    self._refuse(fault.id if fault.has_method else None, fault.code, fault.reason, fault.excerpt)
+                    self._refuse(None if fault.is_answer else fault.id, fault.code, fault.reason, fault.excerpt)
+                    self.unreadable_reply(fault)
         self.accept(packets)
+
+    def unreadable_reply(self, fault: Malformed) -> None:
+        """The server mustn't wait for ever for a reply that the client did send."""
+        if fault.is_answer and fault.id in self._asked:
+            reason = f"The client's answer can't be passed on: {fault.reason}."
+            self.accept([error_packet(fault.id, messages.INTERNAL_ERROR, reason)])
 
     def accept(self, packets: list[Packet]) -> None:
         """Take a client's messages. Those that arrive together share a clock reading, a snapshot and a write."""
@@ -106,7 +113,7 @@ class Relay:
             id, method = message.id, message.method
             if self._gate and is_ambiguous(line):
                 id = id if method and isinstance(id, Id) else None
-                self._refuse(id, messages.INVALID_REQUEST, "a key or the method is repeated or misspelt", line)
+                self._refuse(id, messages.INVALID_REQUEST, "a key or the method is repeated or misspelt", excerpt(line))
             elif method is None:
                 self._asked.discard(id)
                 self._progress_at = now
@@ -115,7 +122,9 @@ class Relay:
                 self._notification(packet, now)
             elif id in self._pending or id in self._given_up:
                 # An error under a pending id would pass for the answer to the first request.
-                self._refuse(None if id in self._pending else id, messages.INVALID_REQUEST, "the id is in use", line)
+                self._refuse(
+                    None if id in self._pending else id, messages.INVALID_REQUEST, "the id is in use", excerpt(line)
+                )
             else:
                 if method == "initialize" or not self._introduced:
                     self._introduce_client(message)
@@ -134,7 +143,7 @@ class Relay:
         if request.method == "tools/call":
             try:
                 params, usable = _decode_params(request.params), True
-            except msgspec.DecodeError:
+            except (msgspec.DecodeError, RecursionError):
                 params, usable = _CallParams("", request.params or _NO_ARGUMENTS), False
             pending.call = Call(
                 log.session, wall, self._client, next(log.calls), params.name, params.arguments, snapshot
@@ -155,14 +164,13 @@ class Relay:
         message, line = packet
         if message.method == "tools/call":
             # Some servers would run it, and nobody would learn the outcome.
-            return self._refuse(None, messages.INVALID_REQUEST, "tools/call needs an id", line)
+            return self._refuse(None, messages.INVALID_REQUEST, "tools/call needs an id", excerpt(line))
         if message.method == CANCELLED and (id := messages.scalar(message.params, "requestId")) is not None:
             self._give_up(id, "cancelled", None, now)
         return self._up.append(packet)
 
-    def _refuse(self, id: Id | None, code: int, reason: str, text: str | bytes) -> None:
-        excerpt = text if isinstance(text, str) else text[:1000].decode(errors="replace")
-        self._log.note(f"Refused a message from the client: {reason}", excerpt, self._client)
+    def _refuse(self, id: Id | None, code: int, reason: str, text: str) -> None:
+        self._log.note(f"Refused a message from the client: {reason}", text, self._client)
         self._down.append(error_packet(None if id in self._pending else id, code, reason))
 
     def from_upstream(self, lines: list[bytes]) -> None:
@@ -178,9 +186,7 @@ class Relay:
             if message.method:
                 self._server_message(packet, now)
             elif id is None or id is UNSET:
-                self._log.note(
-                    "The server sent an answer without an id", line[:1000].decode(errors="replace"), self._client
-                )
+                self._log.note("The server sent an answer without an id", excerpt(line), self._client)
                 self._down += [packet] if message.error else []
             elif pending := self._pending.get(id):
                 if pending.call:
@@ -188,9 +194,7 @@ class Relay:
                 else:
                     self._finish(id, "ok", self._shown(pending.method, packet), now)
             elif self._given_up.pop(id, UNSET) is UNSET:
-                self._log.note(
-                    "Dropped an answer to no open request", line[:1000].decode(errors="replace"), self._client
-                )
+                self._log.note("Dropped an answer to no open request", excerpt(line), self._client)
         self._flush()
 
     def _server_message(self, packet: Packet, now: float) -> None:
@@ -205,9 +209,13 @@ class Relay:
 
     def _unreadable(self, fault: Malformed, oversize: bool, now: float) -> None:
         self._log.note(f"Dropped a line from the server: {fault.reason}", fault.excerpt, self._client)
-        for id, pending in self._pending.items() if not fault.has_method else ():
-            if id == fault.id or (oversize and fault.id is None and pending.method not in _OPEN_ENDED):
-                pending.spoilt = now, f"The server's answer can't be passed on: {fault.reason}."
+        names_protocol = '"jsonrpc"' in fault.excerpt  # a line of the server's own log can have an `id` too
+        if fault.is_request:
+            self._up += [error_packet(fault.id, fault.code, fault.reason)] * (names_protocol and fault.id is not None)
+        elif fault.is_answer or names_protocol:
+            for id, pending in self._pending.items():
+                if id == fault.id or (oversize and fault.id is None and pending.method not in _OPEN_ENDED):
+                    pending.spoilt = now, f"The server's answer can't be passed on: {fault.reason}."
 
     def _shown(self, method: str, answer: Packet) -> Packet:
         """What the client sees of an answer to anything but a call."""
@@ -282,7 +290,7 @@ class Relay:
             )  # fmt: skip
             if answer:
                 record.size, record.result, record.error = len(answer[1]), answer[0].result, answer[0].error
-            self._log.add(record)
+            self._log.add_answer(record)
         if answer:
             self._down.append(answer)
 

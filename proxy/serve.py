@@ -5,9 +5,10 @@ import os
 import selectors
 import signal
 import time
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from proxy.conditions import Condition
 from proxy.errors import InputError, say
@@ -67,8 +68,17 @@ async def _serve(condition: Condition, wright: Wright, site: Site, log_path: Pat
     with hosted(subject, site, log_path, routes) as (log, open_relay):
         front: Front = StdioFront(open_relay) if port is None else HttpFront(listener, log, open_relay)
         running = asyncio.create_task(front.run())
+        faults: list[BaseException] = []
+
+        def fail(_: object, context: Mapping[str, Any]) -> None:
+            if not isinstance(error := context.get("exception"), OSError | None):  # which a connection can bring
+                faults.append(error)
+                running.cancel()
+
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, running.cancel)
+        # A fault of ours in a callback must end the session: asyncio would carry on, and leave the client waiting.
+        asyncio.get_running_loop().set_exception_handler(fail)
         log.broken.add_done_callback(lambda _: running.cancel())
         where = "" if port is None else f" at {url_of(listener)}"
         say(f"Serving {subject.backend}{where} under {condition.name!r}. The call log is {log_path}")
@@ -76,5 +86,7 @@ async def _serve(condition: Condition, wright: Wright, site: Site, log_path: Pat
             await asyncio.wait([running])
         finally:
             await front.close()
+        if faults:
+            raise faults[0]
         if not running.cancelled():
             running.result()

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shlex
 import shutil
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +13,7 @@ from urllib.parse import urlsplit
 from proxy.conditions import Condition, Server
 from proxy.errors import CannotMeasure, InputError
 from proxy.hiding import Gate
+from proxy.log.masking import Masker, masked_command
 from proxy.log.records import Backend
 from proxy.log.sources import WRIGHT_SOURCES
 from proxy.log.writer import printable
@@ -39,6 +39,7 @@ class Subject:
     open: Opener
     # Descriptions by name, of hidden tools too. Another server's are known only if it was surveyed.
     tools: Mapping[str, str] = field(default_factory=dict)
+    secrets: Sequence[str] = field(default=(), repr=False)  # the values of its headers
 
     @property
     def is_wright(self) -> bool:
@@ -61,13 +62,15 @@ async def prepare_subject(condition: Condition, wright: Wright, site: Site, surv
     if condition.server is None:
         subject = await _wright(condition, wright)
     else:
-        backend, opener = _command(condition.server, site.cwd) if condition.server.command else _url(condition.server)
+        server = condition.server
+        headers = {name: _header_value(name, value) for name, value in server.headers.items()}
+        backend, opener = _command(server, site.cwd) if server.command else _url(server, headers)
         tools: Mapping[str, str] = {}
         if condition.hides_something or survey_anyway:
             from proxy.upstreams.survey import survey
 
-            tools = await survey(partial(opener, site))
-        subject = Subject(condition, backend, opener, tools)
+            tools = await survey(partial(opener, site), Masker(headers.values()))
+        subject = Subject(condition, backend, opener, tools, tuple(headers.values()))
     if condition.hides_something:
         condition.require_matches(subject.tools)
     return subject
@@ -95,10 +98,10 @@ def _command(server: Server, cwd: Path) -> tuple[Backend, Opener]:
             f"The server's command {name!r} is not an executable or on PATH. Install it, or give its path."
         )
     command = [str(Path(program).absolute()), *arguments]
-    return Backend("command", address=printable(shlex.join(server.command))), partial(CommandServer, command)
+    return Backend("command", address=printable(masked_command(server.command))), partial(CommandServer, command)
 
 
-def _url(server: Server) -> tuple[Backend, Opener]:
+def _url(server: Server, headers: Mapping[str, str]) -> tuple[Backend, Opener]:
     from proxy.upstreams.url import UrlServer
 
     try:
@@ -108,7 +111,6 @@ def _url(server: Server) -> tuple[Backend, Opener]:
         usable = False
     if not usable:
         raise InputError("The server's URL is not of the form http://HOST/PATH or https://HOST/PATH.")
-    headers = {name: _header_value(name, value) for name, value in server.headers.items()}
     # A password or a query can be a secret too.
     address = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}"
     return Backend("url", address=address), partial(UrlServer, server.url, headers)

@@ -4,7 +4,6 @@ import asyncio
 import itertools
 import os
 import re
-import secrets
 import socket
 import time
 
@@ -73,8 +72,7 @@ class HttpFront:
             self._route(exchange)
         except _Rejected as rejection:
             if exchange.method == b"POST":
-                excerpt = exchange.body[:1000].decode(errors="replace")
-                self._log.note(f"Refused a request over HTTP: {rejection.reason}", excerpt)
+                self._log.note(f"Refused a request over HTTP: {rejection.reason}", messages.excerpt(exchange.body))
                 self._log.flush()
             exchange.respond(rejection.status, rejection.body)
 
@@ -108,9 +106,10 @@ class HttpFront:
         try:
             message = messages.parse(line)
         except Malformed as fault:
-            raise _Rejected(
-                413 if isinstance(line, messages.Oversize) else 400, fault.reason, fault.code, fault.id
-            ) from None
+            if key in self._sessions:
+                self._sessions[key].relay.unreadable_reply(fault)
+            status = 413 if isinstance(line, messages.Oversize) else 400
+            raise _Rejected(status, fault.reason, fault.code, None if fault.is_answer else fault.id) from None
         version = exchange.headers.get(headers.VERSION, HANDSHAKE_VERSIONS[0])
         if version not in HANDSHAKE_VERSIONS or (key is None and messages.stateless_version(message.params)):
             session = self._stateless(exchange, message)
@@ -119,7 +118,7 @@ class HttpFront:
                 raise _Rejected(404, "no such session; initialize again", id=message.id)
             session = found
         elif message.method == "initialize":
-            session = self._begin(key := secrets.token_hex(16), Session)
+            session = self._begin(key := os.urandom(16).hex(), Session)
             exchange.reply_headers = f"{headers.SESSION}: {key}\r\n".encode()
         else:
             raise _Rejected(400, "the Mcp-Session-Id header is missing; initialize first", id=message.id)

@@ -123,7 +123,7 @@ class StatelessSession(Session):
     def __init__(self, open_relay: OpenRelay) -> None:
         super().__init__(open_relay)
         self._fresh: Callable[[], str] = map("proxy-{}".format, itertools.count(1)).__next__
-        self._spent_tokens: set[Id | None] = set()  # of cancelled requests, whose progress may still come
+        self._spent_tokens: deque[Id | None] = deque(maxlen=1000)  # of cancelled requests, whose progress may yet come
 
     def post(self, exchange: Exchange, message: Message, line: bytes) -> None:
         if not (message.method and isinstance(message.id, Id)):
@@ -143,7 +143,7 @@ class StatelessSession(Session):
 
     def _hang_up(self, id: Id) -> None:
         if waiter := self._waiters.pop(id, None):
-            self._spent_tokens.add(waiter.token)
+            self._spent_tokens.append(waiter.token)
             self.relay.accept([messages.packet(method=CANCELLED, params={"requestId": id})])
 
     def _answer(self, waiter: _Waiter, answer: Message, line: bytes) -> None:
@@ -157,6 +157,8 @@ class StatelessSession(Session):
     def _pass_on(self, message: Message, line: bytes) -> None:
         path = ("requestId",) if message.method == CANCELLED else _SUBSCRIPTION
         working = [w for w in self._waiters.values() if w.request.method != "subscriptions/listen"]
+        if len(working) > 1 and message.method == "notifications/message":  # only those that asked for logs get any
+            working = [w for w in working if scalar(w.request.params, "_meta", META + "logLevel")]
         if waiter := self._with_token(message):
             line = replaced(line, waiter.own["token"], "params", "progressToken") if "token" in waiter.own else line
         elif (id := scalar(message.params, *path)) is not None and (waiter := self._waiters.get(id)):

@@ -2,17 +2,17 @@
 
 import re
 import time
+from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
 
 import msgspec
 
 from proxy.errors import InputError, say
-from proxy.log.records import FORMAT, FORMAT_VERSION, AnyRecord, Header, blob_folder
+from proxy.log.records import FORMAT, FORMAT_VERSION, AnyRecord, Header, begins_a_log, blob_folder
 from proxy.messages import member
 
 _decode = msgspec.json.Decoder(AnyRecord).decode
-_BOM = b"\xef\xbb\xbf"
 
 
 def _lines(path: Path, follow: bool) -> Iterator[bytes]:
@@ -36,7 +36,7 @@ def _require_readable(path: Path, line: bytes) -> None:
     """A newer release's header may not fit ours, so look only at its version."""
     try:
         version = member(line, "version") if member(line, "format") == FORMAT else None
-    except ValueError:
+    except (ValueError, RecursionError):
         return
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise InputError(
@@ -48,7 +48,7 @@ def read_log(path: Path, follow: bool = False) -> Iterator[AnyRecord]:
     """A line cut short by a killed writer is skipped, with a word on stderr."""
     started = False
     for number, line in enumerate(_lines(path, follow), 1):
-        if not (line := line.removeprefix(_BOM).strip()):
+        if not (line := line.removeprefix(BOM_UTF8).strip()):
             continue
         try:
             record = _decode(line)
@@ -57,7 +57,7 @@ def read_log(path: Path, follow: bool = False) -> Iterator[AnyRecord]:
         if record is None or isinstance(record, Header):
             _require_readable(path, line)
         started = started or isinstance(record, Header)
-        if not started and (record or not b'{"type":"header"'.startswith(line[:16])):
+        if not started and (record or not begins_a_log(line)):
             raise InputError(
                 f"{path} is not a call log: line {number} is no header. Give a log from `serve`, or a trial."
             )

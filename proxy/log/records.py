@@ -1,5 +1,6 @@
 """The lines of a call log. docs/call-log.md describes them for other programs."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
 from typing import Literal
 
@@ -110,6 +111,12 @@ class End(Record):
 
 
 AnyRecord = Header | Peer | Tools | Snapshot | Call | Answer | Note | End
+
+
+def begins_a_log(start: bytes) -> bool:
+    """Whether these are a header's first bytes, however few a killed writer left."""
+    expected = b'{"type":"header"'
+    return expected.startswith(start.removeprefix(BOM_UTF8).strip().partition(b"\n")[0][: len(expected)])
 
 
 def blob_folder(log: Path) -> Path:

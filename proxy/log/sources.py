@@ -14,7 +14,7 @@ WRIGHT_SOURCES = ("*.ws", "*.ow", "*.workshop", "*.opy", "*.ostw", "*.del")
 MAX_SOURCE = 16 << 20
 MAX_FILES = 2_000
 MAX_FOLDERS = 5_000
-_SKIPPED = re.compile(r"\.|node_modules$|__pycache__$")
+_SKIPPED = re.compile(r"\.|node_modules$|__pycache__$")  # unless a glob names them
 
 Stamp = tuple[int, int, int]
 
@@ -42,7 +42,9 @@ class Sources:
         self._root, self._prefix = root, f"{root}/"
         self._always = [entry] if entry else []
         self._own = {os.path.relpath(path.resolve(), root) for path in own}
-        self._wanted = re.compile("|".join(translate(glob.replace("**/", "*")) for glob in globs) or "$^", re.I).match
+        globs = [glob.removeprefix("./").replace("**/", "*") for glob in globs]
+        self._wanted = re.compile("|".join(map(translate, globs)) or "$^", re.I).match
+        self._named = {part for glob in globs for part in glob.split("/")}
         self._folders: dict[str, _Folder] = {}
         self._files: dict[str, tuple[Stamp | None, str | None]] = {}
         self.complete = True
@@ -83,10 +85,11 @@ class Sources:
             with os.scandir(self._prefix + name) as entries:
                 for entry in entries:
                     path = name + entry.name
+                    if (_SKIPPED.match(entry.name) and entry.name not in self._named) or path in self._own:
+                        continue
                     if entry.is_dir(follow_symlinks=False):
-                        if not _SKIPPED.match(entry.name) and path not in self._own:
-                            folder.folders.append(path + "/")
-                    elif self._wanted(path) and not entry.name.startswith(".") and path not in self._own:
+                        folder.folders.append(path + "/")
+                    elif self._wanted(path):
                         folder.files.append(path)
         except OSError:  # gone, or not ours to read
             return _Folder(None, [], [])

@@ -5,18 +5,20 @@ import itertools
 import os
 import stat
 import time
+from collections.abc import Collection
 from hashlib import sha256
 from pathlib import Path
 
 import msgspec
+from msgspec import Raw
 
 from proxy.errors import CannotMeasure, InputError, say
-from proxy.log.records import End, Header, Note, Record, Snapshot, blob_folder
+from proxy.log.masking import Masker
+from proxy.log.records import Answer, End, Header, Note, Record, Snapshot, begins_a_log, blob_folder
 from proxy.log.sources import MAX_FILES, MAX_FOLDERS, Sources
 
 POLL = 0.5  # seconds between looks at the sources, so that edits show without any call
 MAX_SAID = 20  # notes repeated on stderr; a noisy server mustn't fill a pipe that nobody reads
-_FIRST_BYTES = b'{"type":"header"'
 _encode_into = msgspec.json.Encoder().encode_into
 
 
@@ -34,7 +36,10 @@ def printable(text: str) -> str:
 class CallLog:
     """Records wait in a buffer until `flush`, which the relay calls before anything that they describe leaves."""
 
-    def __init__(self, path: Path, header: Header, sources: Sources | None, quiet: bool = False) -> None:
+    def __init__(
+        self, path: Path, header: Header, sources: Sources | None, quiet: bool = False, secrets: Collection[str] = ()
+    ) -> None:
+        self._masker = Masker(secrets) if secrets else None
         self.path, self.session = path, header.session
         self.calls, self.clients = itertools.count(1), itertools.count(1)
         self.broken: asyncio.Future[CannotMeasure] = asyncio.get_running_loop().create_future()
@@ -60,7 +65,7 @@ class CallLog:
         fd = os.open(self.path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
         facts = os.fstat(fd)
         if stat.S_ISREG(facts.st_mode):
-            if not _FIRST_BYTES.startswith(os.pread(fd, len(_FIRST_BYTES), 0).strip()):
+            if not begins_a_log(os.pread(fd, 100, 0)):
                 os.close(fd)
                 raise InputError(f"{self.path} exists and is not a call log. Give --log another path.")
             os.fchmod(fd, 0o600)
@@ -82,7 +87,13 @@ class CallLog:
         _encode_into(record, self._buffer, -1)
         self._buffer += b"\n"
 
+    def add_answer(self, answer: Answer) -> None:
+        if masker := self._masker:
+            answer.result, answer.error = (p and Raw(masker.json(bytes(p))) for p in (answer.result, answer.error))
+        self.add(answer)
+
     def note(self, message: str, excerpt: str = "", client: int | None = None, backend_lost: bool = False) -> None:
+        excerpt = self._masker.text(excerpt) if self._masker else excerpt
         self.add(Note(self.session, time.time(), client, printable(message), excerpt, backend_lost))
         self._said += 1
         if self._said <= MAX_SAID:

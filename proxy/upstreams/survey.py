@@ -8,6 +8,7 @@ from contextlib import suppress
 from proxy import VERSION
 from proxy.errors import CannotMeasure
 from proxy.hiding import listed_tools
+from proxy.log.masking import Masker
 from proxy.log.records import Outcome
 from proxy.messages import (
     HANDSHAKE_VERSIONS,
@@ -76,13 +77,13 @@ class _Survey:
         raise ConnectionError(member(page.error, "message"))
 
 
-async def survey(connect: Connect) -> dict[str, str]:
+async def survey(connect: Connect, masker: Masker) -> dict[str, str]:
     """Each tool's description, by its name."""
     session = _Survey(connect)
     try:
         return await asyncio.wait_for(session.tools(), WAIT)
     except (ConnectionError, TimeoutError) as error:
-        cause = str(error).rstrip(".") or f"no answer in {WAIT:g} s"
+        cause = masker.text(str(error)).rstrip(".") or f"no answer in {WAIT:g} s"
         raise CannotMeasure(f"Can't list the server's tools: {cause}. Check that it works without the proxy.") from None
     finally:
         await session.upstream.close()

@@ -21,6 +21,10 @@ _CONNECT_WAIT = 10.0
 _NOTICE_WAIT = 10.0  # seconds for a notification to be taken; all that follows it waits
 
 
+class RedirectedElsewhere(httpx2.HTTPError):
+    pass
+
+
 @dataclass
 class _Cursor:
     """Where an event stream can be resumed, and after how many seconds."""
@@ -61,6 +65,8 @@ class UrlServer:
         self._url, self._sink = url, sink
         timeout, limits = httpx2.Timeout(None, connect=_CONNECT_WAIT), httpx2.Limits(max_connections=None)
         self._http = httpx2.AsyncClient(headers={**_ACCEPT, **headers}, timeout=timeout, limits=limits)
+        self._http.follow_redirects = True  # many servers send /mcp on to /mcp/
+        self._http.event_hooks["request"].append(self._require_same_origin)
         self._session: dict[str, str] = {}
         self._tools: dict[str, Raw] = {}
         self._tasks: set[asyncio.Task[None]] = set()
@@ -68,6 +74,11 @@ class UrlServer:
         self._barrier: asyncio.Task[None] | None = None
         self._reading = asyncio.Event()
         self._reading.set()
+
+    async def _require_same_origin(self, request: httpx2.Request) -> None:
+        ours = httpx2.URL(self._url)
+        if (request.url.scheme, request.url.netloc) != (ours.scheme, ours.netloc):
+            raise RedirectedElsewhere("the headers are for this server alone")
 
     def send(self, packets: list[Packet]) -> None:
         for message, line in packets:

@@ -19,6 +19,7 @@ from proxy.upstreams.child import Child
 from proxy.upstreams.local import LocalServer
 
 TIMEOUT = 30.0  # seconds; under the 60 after which clients commonly give up themselves
+CANCEL_WAIT = 2.0  # seconds for a cancelled call to finish, so that it doesn't hold up the next for the whole timeout
 
 
 class _Params(msgspec.Struct):
@@ -55,7 +56,7 @@ class WrightServer(LocalServer):
     def call(self, id: Id, params: Raw, extra: Json) -> Packet | None:
         try:
             call = _decode_params(params)
-        except msgspec.ValidationError:
+        except (msgspec.ValidationError, RecursionError):
             return error_packet(id, messages.INVALID_PARAMS, "params.arguments must be an object")
         if not (operation := self._catalog.operations.get(call.name)):
             return messages.unknown_tool(id)
@@ -67,8 +68,13 @@ class WrightServer(LocalServer):
 
     def cancel(self, id: Id | None) -> None:
         self._queue = deque(request for request in self._queue if request.id != id)
-        if self._running and self._running[0].id == id:
-            self._running[0].id = None
+        if id is not None and self._running and self._running[0].id == id and (request := self._take_running()):
+            request.id = None
+            self._time(request, min(self._limit, CANCEL_WAIT))
+
+    def _time(self, request: _Request, seconds: float) -> None:
+        timer = asyncio.get_running_loop().call_later(seconds, self._on_timeout, seconds)
+        self._running = request, timer
 
     def _start(self) -> OSError | None:
         entry = self._site.entry or "."
@@ -84,7 +90,7 @@ class WrightServer(LocalServer):
             request = self._queue.popleft()
             error = self._start()
             if self._child:
-                self._running = request, asyncio.get_running_loop().call_later(self._limit, self._on_timeout)
+                self._time(request, self._limit)
                 self._child.writer.write(request.line)
             elif request.id is not None:
                 self._sink.fail([request.id], "upstream_lost", f"The tool's process can't be started: {error}.")
@@ -103,22 +109,23 @@ class WrightServer(LocalServer):
                 )
             try:
                 reply = _decode_reply(line) if line.lstrip().startswith(b"{") else _Reply()
-                text = bytes(reply.error or reply.result).decode()
+                refused = bytes(reply.error).startswith(b"{")  # a line of its own log may have an `error` too
+                text = str(reply.error if refused else reply.result, "utf-8")
             except (ValueError, RecursionError):
+                if self._child and not self._child.reader.is_open:
+                    return None  # it died in mid-line, and its exit says more
                 return self._discard("protocol_error", "gave an answer that is not JSON in UTF-8")
             if not text:
-                self._sink.note(
-                    "Dropped a line from the backend that is no answer", line[:1000].decode(errors="replace")
-                )
+                self._sink.note("Dropped a line from the backend that is no answer", messages.excerpt(line))
             elif not (request := self._take_running()):
                 return self._discard("protocol_error", "gave an answer that nothing had asked for")
             elif request.id is not None:
-                result = {"content": [{"type": "text", "text": text}]} | ({"isError": True} if reply.error else {})
+                result = {"content": [{"type": "text", "text": text}]} | ({"isError": True} if refused else {})
                 self._sink.from_upstream([packet(request.id, result=result | request.extra)[1]])
         return self._send_next()
 
-    def _on_timeout(self) -> None:
-        self._discard("timeout", f"gave no answer in {self._limit:g} s")
+    def _on_timeout(self, seconds: float) -> None:
+        self._discard("timeout", f"gave no answer in {seconds:g} s")
 
     def _on_exit(self, how: str) -> None:
         self._discard("upstream_lost", how)
