@@ -6,6 +6,7 @@ A rule is followed once, top to bottom. Where paths join, a condition is kept on
 
 from collections import defaultdict
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass, field
 
 from workshop.flow import LOOPS
@@ -22,6 +23,16 @@ Path = Guards | None  # what has held on the way to a place, or None if nothing 
 
 class TooComplex(Exception):
     """A program that can't be decided within the limits."""
+
+
+@dataclass(slots=True)
+class Budget:
+    left: int = MAX_WORK
+
+    def spend(self, work: int = 1) -> None:
+        self.left -= work
+        if self.left < 0:
+            raise TooComplex
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,7 +172,7 @@ def _filter_guards(event: Node) -> Iterator[Node]:
 
 class Tracer:
     def __init__(self, program: Program, simplifier: Simplifier) -> None:
-        self._simplifier, self._budget = simplifier, MAX_WORK
+        self._simplifier, self._budget = simplifier, Budget()
         # Where several rules claim one subroutine, the game runs the first.
         self._bodies = {rule.subroutine: rule for rule in reversed(program.rules) if not rule.disabled}
         self._traced: dict[tuple[int, str], list[Step]] = {}
@@ -173,18 +184,14 @@ class Tracer:
         steps = () if FALSE in guards else tuple(self._steps(rule, event, Step(TRUE, guards, False)))
         return Behaviour(event, guards, steps)
 
-    def _spend(self, work: int) -> None:
-        self._budget -= 1 + work
-        if self._budget < 0:
-            raise TooComplex
-
     def _steps(self, rule: Rule, event: str, caller: Step) -> Iterator[Step]:
         if (key := (id(rule), event)) not in self._traced:
             self._traced[key] = self._own_steps(rule, event)
         for own in self._traced[key]:
             action, guards, repeats = own.action, caller.guards + own.guards, caller.repeats or own.repeats
-            self._spend(len(guards) + len(caller.within))
-            yield Step(action, guards, repeats, caller.within)
+            self._budget.spend(1 + len(guards) + len(caller.within))
+            # A copy, so that an action's identity tells which call of a subroutine it belongs to.
+            yield Step(copy(action) if caller.within else action, guards, repeats, caller.within)
             if action.name in ("Call Subroutine", "Start Rule") and action.args:
                 if (name := action.args[0].name) in self._bodies and name not in caller.within:
                     call = Step(action, guards, repeats, (*caller.within, name))
@@ -195,7 +202,7 @@ class Tracer:
         for index, statement in enumerate(rule.actions):
             action = None if statement.disabled else self._simplifier.simplify(statement.node, event)
             path = flow.follow(index, action)
-            self._spend(len(path or ()))
+            self._budget.spend(1 + len(path or ()))
             reached.append((action, path))
         steps, repeats_to = [], -1
         for index, (action, path) in enumerate(reached):

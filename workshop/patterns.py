@@ -1,18 +1,17 @@
 """Ask what a program does, in Workshop code with wildcards. docs/patterns.md describes the language."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
 
-from workshop.behaviour import Behaviour, Step, TooComplex, Tracer, behaviours
+from workshop.behaviour import Behaviour, Budget, Step, TooComplex, Tracer
 from workshop.checker import did_you_mean
-from workshop.expressions import number
+from workshop.dataflow import Dataflow, Parts
 from workshop.flow import LOOPS
 from workshop.reader import read
-from workshop.simplify import ARITHMETIC, FALSE, Simplifier, compare, conjuncts, literal, negated
+from workshop.simplify import FALSE, VARIABLES, Simplifier, compare, literal, negated
 from workshop.tree import Node, Program, Rule, Setting, Statement
 from workshop.vocabulary import ACTIONS, CONSTANTS, VALUES, fold
 
@@ -25,13 +24,10 @@ Bindings = frozenset[tuple[str, Node]]
 _ANY = "_"
 _ANY_ACTION = Node("unknown", _ANY)
 _END = Statement(Node("action", "End"))
-_HELPERS = ("Any Of", "All Of", "None Of", "Contains", "Between")
+_HELPERS = ("Any Of", "All Of", "None Of", "Contains", "Depends On", "Between")
 _STRUCTURE = ("If", "Else If", *LOOPS)
 _SYMMETRIC = ("Add", "Multiply", "And", "Or", "Min", "Max", "Distance Between")
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}
-_VARIABLES = ("Global Variable", "Player Variable")
-_SETTERS = ("Set Global Variable", "Set Player Variable")
-_MODIFIERS = ("Modify Global Variable", "Modify Player Variable")
 _NAMES = ("global", "player", "subroutine")
 _EVENT = re.compile(r"(\bevent\s*\{\s*)([^;{}]*\|[^;{}]*)")
 _EVENTS = CONSTANTS["Event"]
@@ -94,7 +90,7 @@ class Pattern:
             written = reading.text[problem.start : problem.end]
             stops = problem.code in ("parse-error", "unknown-locale") and not _is_expected(problem.message)
             misspelt = problem.code in ("unknown-action", "unknown-value", "unknown-enum-member")
-            if stops or (misspelt and written not in _HELPERS and not written.startswith(_ANY)):
+            if stops or (misspelt and not _is_ours(written)):
                 raise PatternError(f"line {reading.position(problem.start)[0]} of the pattern: {problem.message}")
         program = reading.program
         if any(rule.disabled for rule in program.rules) or not (program.settings or program.rules):
@@ -115,12 +111,17 @@ def _is_expected(message: str) -> bool:
     return message.endswith(("can't be used as a value", "an assignment belongs", "after its last action"))
 
 
+def _is_ours(name: str) -> bool:
+    """Whether a name that a program couldn't use has a meaning in a pattern."""
+    return name.startswith(_ANY) or name in _HELPERS or name in _EVENTS.all
+
+
 def _require_known(root: Node) -> None:
     for node in root.walk():
-        if node.kind != "unknown" or _is_wildcard(node):
-            continue
-        if node.name not in _HELPERS:
+        if node.kind == "unknown" and not _is_ours(node.name):
             raise PatternError(f"unknown name {node.name!r}{did_you_mean(node.name, [*ACTIONS, *VALUES, *_HELPERS])}")
+        if node.kind != "unknown" or node.name not in _HELPERS:
+            continue
         if node.name == "Between" and [arg.kind for arg in node.args] != ["number"] * 2:
             raise PatternError("Between takes two numbers")
         if not node.args:
@@ -138,6 +139,7 @@ def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
     return all(
         any(
             agrees(one.name, other.name)
+            and not (one.name == _ANY and other.name.startswith("disabled "))
             and agrees(one.value, other.value)
             and _has_settings(one.children or (), other.children or ())
             for other in found
@@ -145,24 +147,6 @@ def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
         for one in wanted
         if one != Setting(_ANY)
     )
-
-
-def _written(action: Node) -> Iterator[Node]:
-    return (arg for arg in action.args if arg.kind in ("global", "player"))
-
-
-def _live(program: Program) -> list[Behaviour]:
-    """The behaviours, less what waits on a variable that live code never makes anything but 0."""
-    named = {name for rule in program.rules for action in rule.live_actions for name in _written(action)}
-    found = behaviours(program, Simplifier(named))
-    actions = (step.action for behaviour in found for step in behaviour.steps)
-    raised = {name for a in actions if a.name not in _SETTERS or literal(a.args[-1]) != 0 for name in _written(a)}
-    if raised == named:
-        return found
-    simplify = Simplifier(raised).simplify
-    guards = {id(guard): guard for behaviour in found for step in behaviour.steps for guard in step.guards}
-    never = {key for key, guard in guards.items() if FALSE in conjuncts(simplify(guard, ""))}
-    return [replace(b, steps=tuple(s for s in b.steps if never.isdisjoint(map(id, s.guards)))) for b in found]
 
 
 def _tests(guard: Node) -> Iterator[Node]:
@@ -175,8 +159,19 @@ def _tests(guard: Node) -> Iterator[Node]:
             for side, other in ((left, right), (right, left)):
                 if sign.name in ("==", "!=") and literal(other) == 0:
                     yield side if sign.name == "!=" else negated(side)
-        case name, _ if name in _VARIABLES:
+        case name, _ if name in VARIABLES:
             yield compare(guard, "!=", FALSE)
+
+
+def _candidates(wanted: Node, parts: Parts) -> list[Node]:
+    """The parts that could match, which spares trying the rest."""
+    if wanted.kind == "unknown" and wanted.name == "Any Of":
+        return [part for choice in wanted.args for part in _candidates(choice, parts)]
+    if _is_wildcard(wanted) or wanted.kind == "text" or wanted.name in (*_HELPERS, "Hero"):
+        return [part for named in parts.values() for part in named]
+    if (value := literal(wanted)) is not None:
+        return [named[0] for named in parts.values() if literal(named[0]) == value]
+    return parts.get(wanted.name, [])
 
 
 class Matcher:
@@ -184,46 +179,28 @@ class Matcher:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._budget = MAX_WORK
-        self._folded: dict[Node, Node] = {}
+        self._budget = Budget(MAX_WORK)
 
     @cached_property
-    def _behaviours(self) -> list[Behaviour]:
-        return _live(self._program)
-
-    @cached_property
-    def _writes(self) -> dict[Node, list[Node]]:
-        """The live actions that write each variable."""
-        found: defaultdict[Node, dict[Node, None]] = defaultdict(dict)
-        for step in (step for behaviour in self._behaviours for step in behaviour.steps):
-            for name in _written(step.action):
-                found[name][step.action] = None
-        return {name: list(actions) for name, actions in found.items()}
-
-    @cached_property
-    def _held(self) -> dict[Node, Node]:
-        """The value of each variable that is only ever set to one thing."""
-        return {
-            name: writes[0].args[-1]
-            for name, writes in self._writes.items()
-            if all(write.name in _SETTERS and write.args[-1] == writes[0].args[-1] for write in writes)
-        }
+    def _flow(self) -> Dataflow:
+        return Dataflow(self._program)
 
     def matches(self, pattern: Pattern) -> bool:
         if not _has_settings(pattern.settings, self._program.settings or ()):
             return False
-        self._budget = MAX_WORK
+        self._budget = Budget(MAX_WORK)
         ways: set[Bindings] = {frozenset()}
         try:
             for wanted in pattern.rules:
-                ways = {more for bound in ways for rule in self._behaviours for more in self._rule(wanted, rule, bound)}
+                rules = self._flow.behaviours
+                ways = {more for bound in ways for rule in rules for more in self._rule(wanted, rule, bound)}
         except RecursionError:
             raise TooComplex from None
         return bool(ways)
 
     def _rule(self, wanted: _Wanted, rule: Behaviour, bound: Bindings) -> Iterable[Bindings]:
         """The wanted steps in their order, with any others between."""
-        self._spend()
+        self._budget.spend()
         if not (asked := wanted.steps(rule.event)):
             return ()
         steps = rule.steps
@@ -261,13 +238,8 @@ class Matcher:
             ways = self._among(wanted, [node], ways)
         return ways
 
-    def _spend(self) -> None:
-        self._budget -= 1
-        if self._budget < 0:
-            raise TooComplex
-
     def _node(self, wanted: Node, node: Node, bound: Bindings) -> set[Bindings]:
-        self._spend()
+        self._budget.spend()
         if wanted.name == _ANY and wanted.kind != "text":
             return {bound}
         if _is_wildcard(wanted):
@@ -279,15 +251,16 @@ class Matcher:
                 return self._each(((part, node) for part in wanted.args), bound)
             case "None Of":
                 return set() if any(self._node(no, node, bound) for no in wanted.args) else {bound}
-            case "Contains":
-                ways, sources = {bound}, list(self._sources(node))
+            case "Contains" | "Depends On":
+                parts = self._flow.sources(node) if wanted.name == "Contains" else self._flow.causes(node)
+                ways = {bound}
                 for part in wanted.args:
-                    ways = self._among(part, sources, ways)
+                    ways = self._among(part, _candidates(part, parts), ways)
                 return ways
-        return {more for form in self._forms(node) for more in self._same(wanted, form, bound)}
+        return {more for form in self._flow.forms(node) for more in self._same(wanted, form, bound)}
 
     def _same(self, wanted: Node, node: Node, bound: Bindings) -> set[Bindings]:
-        if wanted.kind == "unknown":
+        if wanted.kind == "unknown" and wanted.name == "Between":
             low, high = (float(limit.name) for limit in wanted.args)
             return {bound} if (value := literal(node)) is not None and low <= value <= high else set()
         if (asked := literal(wanted)) is not None:
@@ -295,6 +268,8 @@ class Matcher:
         if wanted.kind == "text":
             text = node.args[0] if node.name == "Custom String" and node.args else node
             return {bound} if text.kind == "text" and wanted.name.casefold() in text.name.casefold() else set()
+        if wanted.name == "Hero" and node.domain == "Hero":
+            return self._among(wanted.args[0], [node], {bound}) if wanted.args else {bound}
         # Inside a helper nothing tells a constant's kind, so only what an author can name freely is told apart.
         is_lookalike = node.kind in ("text", *_NAMES) and node.kind != wanted.kind
         if wanted.name != node.name or is_lookalike or len(wanted.args) > len(node.args):
@@ -305,52 +280,6 @@ class Matcher:
         elif node.name == "Compare" and len(node.args) == 3:
             left, sign, right = node.args
             orders.append(compare(right, _MIRRORED.get(sign.name, sign.name), left).args)
-        return {more for args in orders for more in self._each(zip(wanted.args, args, strict=False), bound)}
-
-    def _forms(self, node: Node) -> list[Node]:
-        """A node, and all else that it stands for."""
-        forms = [node]
-        for form in forms:
-            if form.args and (other := self._other_form(form)) not in forms:
-                self._spend()
-                forms.append(other)
-        return forms
-
-    def _other_form(self, node: Node) -> Node:
-        *rest, last = node.args
-        if node.name in _VARIABLES:
-            return self._held.get(last, node)
-        if node.name == "Update Every Frame":
-            return last
-        if node.name in _MODIFIERS and rest and rest[-1].name in ("Add", "Subtract"):
-            amount = self._fold(last)
-            if amount.kind == "number" and (rest[-1].name == "Subtract" or amount.name.startswith("-")):
-                opposite = replace(rest[-1], name="Add" if rest[-1].name == "Subtract" else "Subtract")
-                return replace(node, args=(*rest[:-1], opposite, number(-float(amount.name))))
-        return self._fold(node)
-
-    def _fold(self, node: Node) -> Node:
-        """A calculation, worked out as far as the variables in it are constants."""
-        if node.name not in (*_VARIABLES, *ARITHMETIC, "Value In Array") or not node.args:
-            return node
-        if node not in self._folded:
-            self._folded[node] = node  # variables can be defined by each other
-            if node.name in _VARIABLES:
-                folded = self._fold(self._held.get(node.args[-1], node))
-            else:
-                folded = Simplifier().simplify(replace(node, args=tuple(map(self._fold, node.args))), "")
-            if folded.kind in ("number", "constant") or (node.name in _VARIABLES and folded.name == "Array"):
-                self._folded[node] = folded
-        return self._folded[node]
-
-    def _sources(self, node: Node) -> Iterator[Node]:
-        """All that a value is made from, followed through the variables that it reads."""
-        roots, followed = [node], set()
-        for root in roots:
-            for part in root.walk():
-                yield part
-                if part.name in _VARIABLES and part.args and (name := part.args[-1]) not in followed:
-                    followed.add(name)
-                    roots += [
-                        arg for write in self._writes.get(name, []) for arg in write.args[write.args.index(name) + 1 :]
-                    ]
+        # The reader fills in the defaults of arguments that were left out, and gives them no length.
+        given = [arg for arg in wanted.args if not 0 < arg.start == arg.end]
+        return {more for args in orders for more in self._each(zip(given, args, strict=False), bound)}

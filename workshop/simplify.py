@@ -9,6 +9,7 @@ from workshop.expressions import number
 from workshop.tree import Node
 
 TRUE, FALSE = Node("value", "True"), Node("value", "False")
+VARIABLES = ("Global Variable", "Player Variable")
 _TRUTHS = {"True": 1.0, "False": 0.0, "Null": 0.0}
 ARITHMETIC: dict[str, Callable[[float, float], float]] = {
     "Add": operator.add,
