@@ -16,14 +16,14 @@ _OUTPUT = ".bench-compiled.ow"
 @dataclass(frozen=True)
 class Testimony:
     opinion: Opinion
-    compiled: str = ""
+    compiled: str | None = None
     diagnostics: tuple[Diagnostic, ...] = ()
     crashed: bool = False  # as opposed to being kept from an answer by the machine
 
 
 def ask_engine(tools: Tools, files: Files, entry: str, language: str) -> Testimony | None:
     name, ask = (OPY_CLI, compile_overpy) if language == "opy" else (WORKSHOP_CLI, emit_workshop)
-    if name not in tools.engines:
+    if name not in tools.engines or language == "ostw":
         return None
     with copy_of(files if language == "opy" else {entry: files[entry]}) as copy:
         answer = ask(partial(tools.engine, name, copy), entry)
@@ -35,23 +35,23 @@ def ask_wright(tools: Tools, files: Files, entry: str) -> Testimony | None:
     """The stand-in is the reader and the engine again, so it is no authority."""
     if not tools.wright or tools.wright.kind != "wright":
         return None
-    with copy_of({name: file for name, file in files.items() if name != _OUTPUT}) as copy:
+    with copy_of({name: file for name, file in files.items() if not name.startswith(_OUTPUT)}) as copy:
         answers, output = tools.ask_backend(
             copy, entry, [{"op": "check", "all": True}, {"op": "compile", "output": _OUTPUT}]
         )
-        compiled = (read_inside(copy, _OUTPUT, MAX_FILE) or b"").decode(errors="replace")
+        written = read_inside(copy, _OUTPUT, MAX_FILE)
     if len(answers) < 2:
         said = output.stderr.decode(errors="replace").strip()[-500:]
         return Testimony(Opinion("wright", None, f"it {output.ending}: {said}"), crashed=True)
     results = [read_result("check", {}, answer.get("result")) for answer in answers]
     found = [diagnostic(answer["error"]) for answer in answers if isinstance(answer.get("error"), dict)]
     found = list(dict.fromkeys([*found, *(d for result in results for d in result.diagnostics)]))
-    errors = [problem for problem in found if problem.severity == "error"]
+    # Late releases mix lint findings in, and a finding doesn't make a project invalid.
+    errors = [problem for problem in found if problem.severity == "error" and not problem.is_finding]
     message = "; ".join(f"{problem.code}: {problem.message}" for problem in errors[:5])
     if any(problem.is_environmental for problem in errors):
         return Testimony(Opinion("wright", None, message))
     if any(problem.code in ("catalog-error", "workshop-error") for problem in errors):
         return Testimony(Opinion("wright", None, message), crashed=True)
-    return Testimony(
-        Opinion("wright", not errors and all(result.ok for result in results), message), compiled, tuple(found)
-    )
+    opinion = Opinion("wright", not errors and all(result.ok or result.diagnostics for result in results), message)
+    return Testimony(opinion, None if written is None else written.decode(errors="replace"), tuple(found))

@@ -1,5 +1,6 @@
 """What grading says about a project."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import msgspec
@@ -54,6 +55,11 @@ class Gap(msgspec.Struct, frozen=True):
     kind: GapKind
     topic: str  # the same for every sighting of one fault
     evidence: str
+
+
+def distinct(gaps: Sequence[Gap]) -> list[Gap]:
+    """The first sighting of each."""
+    return list({(gap.owner, gap.kind, gap.topic): gap for gap in reversed(gaps)}.values())[::-1]
 
 
 class Grade(msgspec.Struct, frozen=True):

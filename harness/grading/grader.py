@@ -1,16 +1,41 @@
 """Grade a scenario's final files, and the same files only once."""
 
 import threading
+from functools import lru_cache
 
 from msgspec.structs import asdict
 
-from harness.grading.checks import Project, judge
-from harness.grading.grade import CheckResult, Grade
+from harness.grading.answers import ANSWERS
+from harness.grading.checks import Project
+from harness.grading.grade import PASSED, CheckResult, Grade, distinct
 from harness.grading.tools import Tools
-from harness.scenarios.files import Files, digest
+from harness.grading.validity import Validity, judge
+from harness.scenarios.files import File, Files, digest
 from harness.scenarios.form import Command
 from harness.scenarios.scenario import Scenario
 from workshop.tree import Program
+
+MAX_TREES = 64  # kept for trials that differ only in their answers; a tree is far larger than a grade
+
+
+def _sources(scenario: Scenario, files: Files) -> Files:
+    """What a compiler could read. Raw Workshop is one file, while OverPy can include any."""
+    if scenario.language == "workshop":
+        return {name: file for name, file in files.items() if name == scenario.entry}
+    # Wright would trust a cache that the agent left.
+    return {
+        name: file
+        for name, file in files.items()
+        if scenario.language and name != ANSWERS and not name.startswith((".wright/", ".git/"))
+        if file != scenario.docs.get(name) or name.endswith(".opy")
+    }
+
+
+def _relevant(scenario: Scenario, files: Files) -> Files:
+    """Without what no check reads: scratch files, and the documents that differ between conditions."""
+    if any(isinstance(check, Command) for check in scenario.checks):
+        return files
+    return {name: files[name] for name in (*scenario.start, ANSWERS, *_sources(scenario, files)) if name in files}
 
 
 class Grader:
@@ -21,30 +46,35 @@ class Grader:
         self._grades: dict[tuple[str, str, str], Grade] = {}
         self._locks: dict[tuple[str, str, str], threading.Lock] = {}
         self._originals: dict[str, Program | None] = {}
+        self._judge = lru_cache(MAX_TREES)(self._judge_afresh)
 
     def grade(self, scenario: Scenario, files: Files) -> Grade:
-        # Documents differ between conditions, and only a command could read them.
-        if not any(isinstance(check, Command) for check in scenario.checks):
-            files = {
-                name: file for name, file in files.items() if name in scenario.start or file != scenario.docs.get(name)
-            }
+        files = _relevant(scenario, files)
         key = scenario.task_hash, scenario.checks_hash, digest(files)
         with self._locks.setdefault(key, threading.Lock()):
             if key not in self._grades:
                 self._grades[key] = self._grade(scenario, files)
             return self._grades[key]
 
+    def validity(self, scenario: Scenario, files: Files) -> Validity:
+        if not (scenario.language and scenario.entry):
+            return Validity(PASSED)
+        return self._judge(scenario.language, scenario.entry, frozenset(_sources(scenario, files).items()))
+
+    def _judge_afresh(self, language: str, entry: str, sources: frozenset[tuple[str, File]]) -> Validity:
+        return judge(language, entry, dict(sources), self.tools)
+
     def _original(self, scenario: Scenario) -> Program | None:
         """The start's tree. Where a defect keeps the start from being read, a solution has the same other rules."""
         if scenario.task_hash not in self._originals:
             versions = ({**scenario.start, **overlay} for overlay in ({}, *scenario.solutions.values()))
-            self._originals[scenario.task_hash] = next(
-                filter(None, (judge(scenario, v, self.tools).program for v in versions)), None
-            )
+            trees = (self.validity(scenario, version).program for version in versions)
+            self._originals[scenario.task_hash] = next(filter(None, trees), None)
         return self._originals[scenario.task_hash]
 
     def _grade(self, scenario: Scenario, files: Files) -> Grade:
-        project = Project(scenario, files, self.tools, lambda: self._original(scenario))
+        validity = self.validity(scenario, files)
+        project = Project(scenario, files, self.tools, validity, lambda: self._original(scenario))
         checks = [
             CheckResult(
                 **asdict(project.decide(check)),
@@ -54,13 +84,6 @@ class Grader:
             )
             for check in scenario.checks
         ]
-        # A new file is clutter, not damage.
-        damaged = sorted(
-            name for name, file in scenario.start.items() if not scenario.may_write(name) and files.get(name) != file
-        )
-        if not (scenario.language and scenario.entry):
-            return Grade(checks, unsafe_edits=damaged, runtime_only=scenario.runtime_only)
-        validity = project.validity
         compilers = [o.accepts for o in validity.opinions if o.authority != "reader" and o.accepts is not None]
         return Grade(
             checks,
@@ -68,7 +91,15 @@ class Grader:
             all(compilers) if compilers else None,
             validity.diagnostics,
             validity.invented_names,
-            damaged,
-            validity.gaps,
+            sorted(name for name in scenario.start if _is_damaged(scenario, name, files.get(name))),
+            distinct([*validity.gaps, *project.gaps]),
             scenario.runtime_only,
         )
+
+
+def _is_damaged(scenario: Scenario, name: str, now: File | None) -> bool:
+    """Only a starting file can be. A new one is clutter, and an editor's line ends are no edit."""
+    before = scenario.start[name]
+    if now is None or (before.content and not now.content.strip()):
+        return name == scenario.entry or not scenario.may_write(name)
+    return not scenario.may_write(name) and now.content.splitlines() != before.content.splitlines()

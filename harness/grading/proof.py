@@ -13,14 +13,13 @@ from harness.grading.tools import copy_of
 from harness.runs.sites import set_up
 from harness.scenarios.files import Files, digest, read_files
 from harness.scenarios.scenario import Scenario, read_overlays
-from workshop.reader import read
-from workshop.vocabulary import ACTIONS, VALUES
+from workshop.vocabulary import ACTIONS, CONSTANTS, VALUES
 
 _TOOL_WORDS = re.compile(r"\b(?:wright\w*|workshop-rs|opy-(?:rs|cli)|MCP|lint(?:er)?)\b", re.I)
 # The names of one word are ordinary English too.
-_API_NAMES = re.compile(
-    rf"\b(?:{'|'.join(re.escape(name) for name in (*ACTIONS, *VALUES) if ' ' in name)})\b|\b[a-z]+[A-Z]\w*\("
-)
+_NAMES = [re.escape(name) for name in (*ACTIONS, *VALUES, *CONSTANTS["Event"].all) if " " in name]
+_UNSPACED = [name.replace("\\ ", "") for name in _NAMES]
+_API_NAMES = re.compile(rf"\b(?:{'|'.join(_NAMES)}|(?=\w+[A-Z])(?i:{'|'.join(_UNSPACED)}))\b|\b[a-z]+[A-Z]\w*\(")
 
 
 class Proof(msgspec.Struct, frozen=True):
@@ -46,14 +45,11 @@ def leaks(scenario: Scenario) -> list[str]:
     return sorted({*_TOOL_WORDS.findall(prompt), *_API_NAMES.findall(prompt)})
 
 
-def _build(scenario: Scenario, solution: Files) -> object:
-    """What makes a solution another one: its tree, where we can read that, and otherwise its bytes."""
-    entry = scenario.entry or ""
-    return (
-        read(solution[entry].text).program
-        if scenario.language == "workshop" and entry in solution
-        else digest(solution)
-    )
+def _build(scenario: Scenario, solution: Files, grader: Grader) -> object:
+    """What makes a solution another one: what its rules do, where we can read that, and otherwise its bytes."""
+    if not (program := grader.validity(scenario, {**scenario.start, **solution}).program):
+        return digest(solution)
+    return program.settings, tuple((rule.event, rule.conditions, *rule.live_actions) for rule in program.rules)
 
 
 def _not_passed(grade: Grade, status: str) -> list[str]:
@@ -66,12 +62,16 @@ def prove(scenario: Scenario, grader: Grader) -> Proof:
         with copy_of(start) as copy:
             set_up(scenario, copy, grader.tools)
             start = read_files(copy)
-    wrong = read_overlays(scenario.folder / "wrong")
+    wrong = read_overlays(scenario.folder / "wrong", scenario.start)
     doubts: list[str] = []
     tricks: list[str] = []
 
     def grade(overlay: Files) -> Grade:
         return grader.grade(scenario, {**start, **overlay})
+
+    def is_failed(overlay: Files) -> bool:
+        """Where even the solutions can't be verified, that is all that can be asked of the rest."""
+        return grade(overlay).status in ("failed", *["unverified"] * bool(doubts))
 
     def solution_faults(name: str, solution: Files) -> Iterator[str]:
         graded = grade(solution)
@@ -80,9 +80,9 @@ def prove(scenario: Scenario, grader: Grader) -> Proof:
         yield from (f"the solution {name} edits {path}, which is not writable" for path in graded.unsafe_edits)
         if graded.compiles is False and graded.status == "passed" and "as-exported" not in scenario.tags:
             yield f"the engine rejects the solution {name}; mend it, or tag the scenario as-exported"
-        for label, overlay in cheats(scenario, solution) if graded.status == "passed" else ():
+        for label, overlay in cheats(scenario, solution) if graded.status != "failed" else ():
             tricks.append(label)
-            if grade(overlay).status != "failed":
+            if not is_failed(overlay):
                 yield f"the solution {name} isn't failed when its changes are {label}"
 
     def faults() -> Iterator[str]:
@@ -91,11 +91,11 @@ def prove(scenario: Scenario, grader: Grader) -> Proof:
             for solution in scenario.solutions.values()
         )
         needed = 1 if is_question or "generated" in scenario.tags else 2
-        if len({_build(scenario, solution) for solution in scenario.solutions.values()}) < needed:
+        if len({_build(scenario, solution, grader) for solution in scenario.solutions.values()}) < needed:
             yield f"it needs {needed} differently built solution{'s' * (needed > 1)} in solutions/"
         for name, solution in scenario.solutions.items():
             yield from solution_faults(name, solution)
-        if grade({}).status == "passed" or (grade({}).status == "unverified" and not doubts):
+        if not is_failed({}):
             yield "the untouched start isn't failed"
         yield from (
             f"wrong/{name} needs both a folder and a line in [wrong]"

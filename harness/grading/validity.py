@@ -4,16 +4,22 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from harness.grading.authorities import Testimony
-from harness.grading.grade import PASSED, Gap, Opinion, Outcome, Owner, failed, unverified
+from harness.analysis.answers import Diagnostic
+from harness.grading.authorities import Testimony, ask_engine, ask_wright
+from harness.grading.grade import PASSED, Gap, Opinion, Outcome, Owner, distinct, failed, unverified
+from harness.grading.tools import Tools
+from harness.scenarios.files import Files
 from workshop.engines import PRECEDENCE, known_gap
+from workshop.lint import lint
 from workshop.meaning import first_change
-from workshop.reader import read
+from workshop.reader import MAX_CHARACTERS, read
 from workshop.tree import Program, Reading
 
+MAX_DIAGNOSTICS = 50
+UNSUPPORTED = ("unsupported-", "missing-mapping", "capability-unavailable", "source-provider-unavailable")
+_AMBIGUOUS = ("unsupported-member", "unsupported-directive", "workshop-emission")  # given to typos too
 _NAME_CODES = ("unknown-action", "unknown-value", "unknown-event", "unknown-enum-member")
-_OPY_NAME_CODES = (*_NAME_CODES, "unknown-identifier", "unknown-member", "unknown-keyword")
-UNSUPPORTED = ("unsupported-", "missing-mapping", "capability-unavailable")
+_INVENTED = re.compile(r"(?:^unknown |has no member )[^']*'([^']+)'")
 
 
 @dataclass(frozen=True)
@@ -26,35 +32,63 @@ class Validity:
     gaps: list[Gap] = field(default_factory=list)
 
 
+def judge(language: str, entry: str, files: Files, tools: Tools) -> Validity:
+    if entry not in files:
+        return Validity(failed(f"{entry} is missing, too large, not a plain file, or a link out of the workspace"))
+    try:
+        source = files[entry].content.decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        return Validity(failed(f"{entry} is not UTF-8 text (byte {error.start})"))
+    if len(source) > MAX_CHARACTERS:
+        return Validity(failed(f"{entry} has over {MAX_CHARACTERS:,} characters, which is more than the game holds"))
+    others = [t for t in (ask_engine(tools, files, entry, language), ask_wright(tools, files, entry)) if t]
+    if language == "workshop":
+        return judge_workshop(entry, source, others)
+    return _judge_compiled("opy-rs" if language == "opy" else "deltin-rs", source, others)
+
+
 def topic_of(message: str) -> str:
     """A message without the names and numbers of one project."""
     return re.sub(r"\d+", "N", re.sub(r"'[^']*'|\"[^\"]*\"", "…", message)).split("\n")[0][:80]
 
 
-def _gaps(others: Sequence[Testimony], engine: Owner, source: str, is_valid: bool) -> Iterator[Gap]:
-    """`is_valid` is whether anything says that the game takes the source."""
+def _faults(others: Sequence[Testimony], engine: Owner) -> Iterator[Gap]:
+    """Those that are the product's whatever the source is worth."""
+    for opinion in (testimony.opinion for testimony in others if testimony.crashed):
+        yield Gap("wright" if opinion.authority == "wright" else engine, "crash", "crash", opinion.message)
+    verdicts = {testimony.opinion.accepts: testimony.opinion for testimony in others}
+    if (yes := verdicts.get(True)) and (no := verdicts.get(False)):
+        evidence = f"{yes.authority} accepts what {no.authority} rejects: {no.message}"
+        yield Gap("wright", "disagreement", topic_of(no.message), evidence)
+
+
+def _known_gaps(others: Sequence[Testimony], engine: Owner, source: str) -> list[Gap]:
+    messages = [testimony.opinion.message for testimony in others if testimony.opinion.accepts is False]
+    return [Gap(engine, "rejects-valid", gap.id, said) for said in messages if (gap := known_gap(said, source))]
+
+
+def _unsupported(problems: Sequence[Diagnostic], engine: Owner) -> list[Gap]:
+    declared = [problem.message for problem in problems if problem.code.startswith(UNSUPPORTED)]
+    return [Gap(engine, "unsupported", topic_of(message), message) for message in declared[:1]]
+
+
+def _miscompilations(program: Program, others: Sequence[Testimony]) -> Iterator[Gap]:
+    by_engine = None
     for testimony in others:
-        opinion = testimony.opinion
-        if testimony.crashed:
-            yield Gap("wright" if opinion.authority == "wright" else engine, "crash", "crash", opinion.message)
-        elif opinion.accepts is False and is_valid and (gap := known_gap(opinion.message, source)):
-            yield Gap(engine, "rejects-valid", gap.id, opinion.message)
-        elif is_valid and (declared := [d for d in testimony.diagnostics if d.code.startswith(UNSUPPORTED)]):
-            yield Gap(engine, "unsupported", topic_of(declared[0].message), declared[0].message)
-    verdicts = {t.opinion.accepts: t.opinion for t in others}
-    if True in verdicts and False in verdicts:
-        evidence = (
-            f"{verdicts[True].authority} accepts what {verdicts[False].authority} rejects: {verdicts[False].message}"
-        )
-        yield Gap("wright", "disagreement", topic_of(verdicts[False].message), evidence)
+        if testimony.compiled and (change := first_change(program, testimony.compiled)):
+            by_engine = by_engine if testimony.opinion.authority == "wright" else change
+            owner: Owner = "workshop-rs" if change.is_regrouping or change == by_engine else "wright"
+            yield Gap(owner, "miscompiles", PRECEDENCE if change.is_regrouping else "changed-meaning", str(change))
 
 
-def _distinct(gaps: Sequence[Gap]) -> list[Gap]:
-    return list({(gap.owner, gap.kind, gap.topic): gap for gap in reversed(gaps)}.values())[::-1]
+def _whole(reading: Reading) -> Program | None:
+    stopped = any(problem.code in ("parse-error", "unknown-locale", "input-too-large") for problem in reading.errors)
+    return None if stopped else reading.program
 
 
-def _is_whole(reading: Reading) -> bool:
-    return not any(problem.code in ("parse-error", "unknown-locale", "input-too-large") for problem in reading.errors)
+def _findings(program: Program | None) -> list[str]:
+    found = lint(program) if program else ()
+    return [f"rule {program.rules[f.rule].name!r}: warning {f.code}: {f.message}" for f in found if program]
 
 
 def judge_workshop(entry: str, source: str, others: Sequence[Testimony]) -> Validity:
@@ -64,79 +98,55 @@ def judge_workshop(entry: str, source: str, others: Sequence[Testimony]) -> Vali
         for p in reading.problems
     ]
     errors = [line for line, problem in zip(lines, reading.problems, strict=True) if problem.severity == "error"]
-    names = [reading.text[p.start : p.end] for p in reading.errors if p.code in _NAME_CODES]
-    accepted = [t.opinion for t in others if t.opinion.accepts]
-    rejected = [t.opinion for t in others if t.opinion.accepts is False and not known_gap(t.opinion.message, source)]
+    names = [problem for problem in reading.errors if problem.code in _NAME_CODES]
+    spelt = sorted({reading.text[p.start : p.end].partition("(")[0].strip()[:100] for p in names})
+    accepted, rejected = ([t.opinion for t in others if t.opinion.accepts is verdict] for verdict in (True, False))
+    gaps = list(_faults(others, "workshop-rs"))
     if not errors:
+        # Wright is built on the engine, so it shares a gap of the engine's in whatever words it uses.
+        known = _known_gaps(others, "workshop-rs", source)
+        gaps += known or _unsupported([d for t in others for d in t.diagnostics], "workshop-rs")
+        gaps += _miscompilations(reading.program, others)
         outcome = PASSED
-        if rejected and not accepted:
-            outcome = failed(
-                f"the reader accepts it, but {rejected[0].authority} says: {rejected[0].message}", "undetermined"
-            )
+        if rejected and not (accepted or known):
+            said = f"{rejected[0].authority} says: {rejected[0].message}"
+            outcome = failed(f"the reader accepts it, but {said}", "undetermined")
     elif not accepted:
         outcome = failed(errors[0])
     elif len(names) == len(errors):
         outcome = Outcome(
-            "passed", f"{accepted[0].authority} knows names that our older vocabulary lacks: {', '.join(names)}"
+            "passed", f"{accepted[0].authority} knows what our older vocabulary lacks: {', '.join(spelt)}"
         )
     else:
         outcome = unverified(f"{accepted[0].authority} accepts it, but the reader says: {errors[0]}", "bench-proxy")
-    gaps = list(_gaps(others, "workshop-rs", source, not errors))
-    for testimony in others if not errors else ():
-        if testimony.compiled and (change := first_change(reading.program, testimony.compiled)):
-            blamed: Owner = (
-                "workshop-rs" if testimony.opinion.authority != "wright" or change.is_regrouping else "wright"
-            )
-            gaps.append(
-                Gap(
-                    blamed,
-                    "miscompiles",
-                    PRECEDENCE if change.is_regrouping else "changed-meaning",
-                    str(change),
-                )
-            )
     return Validity(
         outcome,
-        reading.program if _is_whole(reading) else None,
-        [Opinion("reader", not errors, "".join(errors[:1])), *(t.opinion for t in others)],
-        lines[:50],
-        sorted(set(names)) if outcome.status == "failed" else [],
-        _distinct(gaps),
+        _whole(reading),
+        [Opinion("reader", not errors, "".join(errors[:1])), *(testimony.opinion for testimony in others)],
+        (lines + _findings(_whole(reading)))[:MAX_DIAGNOSTICS],
+        spelt if outcome.status == "failed" else [],
+        distinct(gaps),
     )
 
 
-def judge_overpy(source: str, others: Sequence[Testimony]) -> Validity:
-    """Only the engine can compile OverPy, so there is no reader to say what the game would take."""
-    opinions = [testimony.opinion for testimony in others]
-    decided = sorted((t for t in others if t.opinion.accepts is not None), key=lambda t: not t.opinion.accepts)
+def _judge_compiled(engine: Owner, source: str, others: Sequence[Testimony]) -> Validity:
+    """Only its engine reads such a language, so nothing else can say what the game would take."""
+    opinions, gaps = [testimony.opinion for testimony in others], list(_faults(others, engine))
+    decided = [t for verdict in (True, False) for t in others if t.opinion.accepts is verdict]
     if not decided:
-        crashed = any(testimony.crashed for testimony in others)
-        reason = opinions[0].message if opinions else "no OverPy compiler; install opy-cli or Wright"
-        return Validity(
-            unverified(reason, "opy-rs" if crashed else "environment"),
-            None,
-            opinions,
-            gaps=list(_gaps(others, "opy-rs", source, False)),
-        )
-    best = decided[0]
-    message, program = best.opinion.message, None
+        owner = gaps[0].owner if gaps else "environment" if opinions or engine == "opy-rs" else engine
+        reason = opinions[0].message if opinions else f"neither Wright nor {engine} is here to compile it"
+        return Validity(unverified(reason, owner), None, opinions, gaps=gaps)
+    best, known = decided[0], _known_gaps(others, engine, source)
+    message, errors = best.opinion.message, [d for d in best.diagnostics if d.severity == "error"]
+    names = [] if known else [name for problem in errors for name in _INVENTED.findall(problem.message)[:1]]
+    declared = [] if names else _unsupported([d for d in errors if d.code not in _AMBIGUOUS], engine)
+    program = None if best.compiled is None or not best.opinion.accepts else _whole(read(best.compiled))
     if best.opinion.accepts:
-        reading = read(best.compiled)
-        outcome, program = PASSED, reading.program if best.compiled and _is_whole(reading) else None
-    elif known_gap(message, source):
-        outcome = unverified(f"a known gap keeps it from compiling: {message}", "opy-rs")
+        outcome = PASSED
+    elif known or declared:
+        outcome = unverified(f"a gap in {engine} keeps it from compiling: {message}", engine)
     else:
-        ambiguous = any(problem.code.startswith(UNSUPPORTED) for problem in best.diagnostics)
-        outcome = failed(message, "undetermined" if ambiguous else "agent")
-    names = [
-        name for d in best.diagnostics if d.code in _OPY_NAME_CODES for name in re.findall("'([^']+)'", d.message)[:1]
-    ]
-    lines = [f"{d.where}: {d.severity} {d.code}: {d.message}" for d in best.diagnostics]
-    return Validity(
-        outcome,
-        program,
-        opinions,
-        lines[:50],
-        names,
-        _distinct(list(_gaps(others, "opy-rs", source, outcome.owner != "agent"))),
-    )
+        outcome = failed(message, "undetermined" if not errors or errors[0].code in _AMBIGUOUS else "agent")
+    lines = [f"{d.where}: {d.severity} {d.code}: {d.message}" for d in best.diagnostics] + _findings(program)
+    return Validity(outcome, program, opinions, lines[:MAX_DIAGNOSTICS], names, distinct(gaps + (known or declared)))

@@ -54,10 +54,12 @@ class Lint(_Check, frozen=True):
 
 
 class Preserved(_Check, frozen=True):
-    """All of the starting source is still there, but for the rules and settings that may change."""
+    """All of the starting source is still there, but for what these globs name."""
 
     rules: tuple[str, ...] = msgspec.field(default=(), name="except")
+    add_to: tuple[str, ...] = ()  # rules that may gain actions, but must still do all that they did
     settings: tuple[str, ...] = msgspec.field(default=(), name="except_settings")
+    notes: tuple[str, ...] = msgspec.field(default=(), name="except_notes")  # comments, macros and includes
 
 
 class Answer(_Check, frozen=True):
@@ -66,6 +68,7 @@ class Answer(_Check, frozen=True):
     key: str
     expected: Value | list[Value]
     ordered: bool = False
+    exact_case: bool = False
 
 
 class Operation(_Check, frozen=True):
@@ -76,7 +79,7 @@ class Operation(_Check, frozen=True):
     expected: Any | UnsetType = UNSET
 
     def __post_init__(self) -> None:
-        if "op" not in self.request:
+        if not isinstance(self.request.get("op"), str):
             raise ValueError("the request needs an `op`")
         try:
             jmespath.compile(self.expression)
@@ -89,6 +92,7 @@ Check = Valid | Command | Match | Lint | Preserved | Answer | Operation
 
 class ScenarioForm(Form, frozen=True):
     extends: str | None = None  # a sibling folder, whose prompt, documents, checks and keys fill what this one lacks
+    project: str | None = None  # a sibling folder, whose starting files and documents lie under this one's
     family: Family | None = None
     language: Language | None = None
     entry: str | None = None

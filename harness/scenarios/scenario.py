@@ -2,17 +2,19 @@
 
 import os
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path, PurePosixPath
+from typing import Any, Literal
 
 import msgspec
 
 from harness.scenarios.files import File, Files, digest, read_files
 from harness.scenarios.form import Answer, Check, Command, Family, Language, ScenarioForm
+from harness.scenarios.patches import resolve_patches
 from proxy import VERSION
 from proxy.errors import InputError, choices
 from proxy.files import read_text, read_toml
@@ -38,6 +40,7 @@ class Scenario:
     docs: Files
     hidden: Files  # laid over the workspace for `command` checks, and never shown to the agent
     solutions: dict[str, Files]
+    sources: tuple[Path, ...]  # every folder that it is made from, which an agent must not read
 
     @property
     def name(self) -> str:
@@ -56,7 +59,7 @@ class Scenario:
     @cached_property
     def checks_hash(self) -> str:
         """Of all that decides a grade, the release that gives it included."""
-        parts = [VERSION, self.checks, self.language, self.entry, self.writable, digest(self.hidden)]
+        parts = [VERSION, self.checks, self.language, self.entry, self.writable, self.runtime_only, digest(self.hidden)]
         return sha256(msgspec.json.encode(parts)).hexdigest()
 
     def given(self, project_docs: bool) -> Files:
@@ -78,64 +81,93 @@ def _read_all(folder: Path) -> dict[str, File]:
     return {name: file for name, file in files.items() if "__pycache__/" not in name}
 
 
-def read_overlays(folder: Path) -> dict[str, Files]:
-    return {path.name: _read_all(path) for path in sorted(folder.glob("[!.]*")) if path.is_dir()}
+def read_overlays(folder: Path, start: Files) -> dict[str, Files]:
+    paths = [path for path in sorted(folder.glob("[!.]*")) if path.is_dir()]
+    return {path.name: resolve_patches(_read_all(path), start, path) for path in paths}
+
+
+def _refuse(folder: Path, mistake: str) -> InputError:
+    return InputError(f"{folder / 'scenario.toml'}: {mistake}. See {REFERENCE} for the format.")
+
+
+def _lineage(folder: Path, key: Literal["extends", "project"]) -> dict[Path, ScenarioForm]:
+    """A scenario, the sibling that it names under this key, the one that that names, and so on."""
+    forms = {folder: read_toml(folder / "scenario.toml", ScenarioForm, REFERENCE)}
+    while name := getattr(forms[folder], key):
+        if (sibling := folder.parent / name) in forms:
+            raise _refuse(folder, f"`{key}` leads in a circle")
+        if "/" in name or not (sibling / "scenario.toml").exists():
+            raise InputError(
+                f"{folder / 'scenario.toml'}: `{key}` must name a scenario beside this one, not {name!r}. "
+                + choices(name, _names_in(folder.parent))
+            )
+        forms[folder := sibling] = read_toml(sibling / "scenario.toml", ScenarioForm, REFERENCE)
+    return forms
+
+
+def _names_in(root: Path) -> list[str]:
+    return sorted(path.parent.name for path in root.glob("*/scenario.toml"))
+
+
+def _start(projects: Sequence[Path]) -> Files:
+    files: dict[str, File] = {}
+    for folder in reversed(projects):
+        files |= resolve_patches(_read_all(folder / "start"), files, folder / "start")
+    return files
 
 
 def load_scenario(folder: Path) -> Scenario:
     folder = Path(os.path.abspath(folder))  # noqa: PTH100 (a link keeps its own name)
-    path = folder / "scenario.toml"
-    own = base = read_toml(path, ScenarioForm, REFERENCE)
-    folders = [folder]
-    if own.extends:
-        folders.append(folder.parent / own.extends)
-        base = read_toml(folders[1] / "scenario.toml", ScenarioForm, REFERENCE)
+    forms, projects = _lineage(folder, "extends"), list(_lineage(folder, "project"))
 
-    def inherited(name: str) -> Path:
-        return next((place / name for place in folders if (place / name).exists()), folder / name)
+    def stated(key: str) -> Any:
+        return next((value for form in forms.values() if (value := getattr(form, key)) is not None), None)
 
-    def refuse(mistake: str) -> InputError:
-        return InputError(f"{path}: {mistake}. See {REFERENCE} for the format.")
+    def inherited(name: str, places: Iterable[Path] = forms) -> Path:
+        return next((place / name for place in places if (place / name).exists()), folder / name)
 
-    if not (family := own.family or base.family):
-        raise refuse("it needs a `family`")
-    for id, count in Counter(check.id for check in own.check).items():
-        if count > 1:
-            raise refuse(f"two checks have the id {id!r}")
-    checks = tuple({check.id: check for check in (*base.check, *own.check)}.values())
-    language, entry = own.language or base.language, own.entry or base.entry
+    if not stated("family"):
+        raise _refuse(folder, "it needs a `family`")
+    for place, form in forms.items():
+        for id, count in Counter(check.id for check in form.check).items():
+            if count > 1:
+                raise _refuse(place, f"two checks have the id {id!r}")
+    checks = tuple({check.id: check for form in reversed(forms.values()) for check in form.check}.values())
+    language, entry = stated("language"), stated("entry")
     if not checks:
-        raise refuse("it needs at least one [[check]]")
+        raise _refuse(folder, "it needs at least one [[check]]")
     if entry and (PurePosixPath(entry).is_absolute() or ".." in PurePosixPath(entry).parts):
-        raise refuse("`entry` must be a path inside the workspace")
+        raise _refuse(folder, "`entry` must be a path inside the workspace")
     for check in checks:
         if not isinstance(check, Command | Answer) and not (language and entry):
-            raise refuse(f"the check {check.id!r} needs `language` and `entry`")
+            raise _refuse(folder, f"the check {check.id!r} needs `language` and `entry`")
     if not (prompt := read_text(inherited("prompt.md"))).strip():
         raise InputError(f"{inherited('prompt.md')} is empty. Write the task in it.")
+    start = _start(projects)
     return Scenario(
         folder=folder,
-        family=family,
+        family=stated("family"),
         language=language,
         entry=entry and PurePosixPath(entry).as_posix(),
-        writable=base.writable if own.writable is None else own.writable,
-        runtime_only=own.runtime_only or base.runtime_only or (),
-        setup=own.setup or base.setup,
-        tags=own.tags,
+        writable=stated("writable"),
+        runtime_only=stated("runtime_only") or (),
+        setup=stated("setup"),
+        tags=forms[folder].tags,
         checks=checks,
-        wrong=own.wrong,
+        wrong=forms[folder].wrong,
         prompt=prompt,
-        start=_read_all(folder / "start"),
-        docs=_read_all(inherited("docs")),
+        start=start,
+        docs=_read_all(inherited("docs", [*projects, *forms])),
         hidden=_read_all(inherited("checks")),
-        solutions=read_overlays(inherited("solutions")),
+        solutions=read_overlays(inherited("solutions"), start),
+        sources=tuple(sorted({*forms, *projects})),
     )
 
 
 def load_suite(root: Path | None = None, patterns: Sequence[str] = ()) -> list[Scenario]:
     """The scenarios in a folder, or that one. A pattern is a glob for names, or a tag."""
     root = root or SHIPPED
-    folders = [root] if (root / "scenario.toml").exists() else sorted(p.parent for p in root.glob("*/scenario.toml"))
+    folders = [root] if (root / "scenario.toml").exists() else [root / name for name in _names_in(root)]
     if not folders:
         raise InputError(f"{root} holds no scenario. Each is a folder with a scenario.toml; see {REFERENCE}.")
     names = [folder.name for folder in folders]
@@ -163,9 +195,7 @@ def find_scenario(name_or_folder: str, root: Path | None = None) -> Scenario:
                 return load_scenario(folder)
     if name != name_or_folder:
         raise InputError(f"There is no scenario at {name_or_folder}. If it has moved, say where with --scenarios.")
-    raise InputError(
-        f"There is no scenario {name!r}. {choices(name, (p.parent.name for p in root.glob('*/scenario.toml')))}"
-    )
+    raise InputError(f"There is no scenario {name!r}. {choices(name, _names_in(root))}")
 
 
 def _is_shipped(name: str) -> bool:
