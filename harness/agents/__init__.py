@@ -21,6 +21,7 @@ class Identity(msgspec.Struct, frozen=True):
     model: str | None = None
     recipe: str = ""  # the command, or the hash of the profile
     defers_tools: bool | None = None
+    fingerprint: str = ""  # of the scripts that a command names
 
     def __str__(self) -> str:
         return " ".join(filter(None, (self.name, self.version, self.model and f"({self.model})")))

@@ -4,9 +4,10 @@ import asyncio
 import json
 import os
 import re
+import shlex
 import shutil
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,7 +17,7 @@ from msgspec.structs import replace
 
 from harness.agents import Ending, Identity, Stage, Stop
 from harness.agents.profile import Profile
-from harness.agents.secrets import secrets_in
+from harness.agents.secrets import redactor, secrets_in
 from harness.agents.transcript import Transcript, read_transcript
 from harness.sandbox.box import View
 from harness.sandbox.egress import Address, parse_host
@@ -24,7 +25,7 @@ from harness.sandbox.running import Job, run_confined, run_unconfined
 from harness.scenarios.files import MAX_TOTAL, File, write_files
 from proxy.errors import CannotMeasure, InputError
 from proxy.files import read_inside
-from proxy.processes import run_to_end
+from proxy.processes import describe_exit, run_to_end
 
 PROVIDER_FAILED = 75  # EX_TEMPFAIL
 _INHERITED = ("LANG", "LC_ALL", "TZ")
@@ -42,9 +43,19 @@ def plain_environment(home: Path, view: View | None = None) -> dict[str, str]:
     return env | {"PATH": os.pathsep.join(path), "HOME": str(home), "TERM": "dumb"}
 
 
+def command_words(command: str) -> list[str]:
+    try:
+        return shlex.split(command)
+    except ValueError:  # a here-document, say, which only the shell can read
+        return command.split()
+
+
 def command_profile(command: str) -> Profile:
+    if not command.strip():
+        raise InputError("--agent-cmd is empty. Give the shell command that runs your agent.")
     env = {"BENCH_MCP_URL": "$url", "BENCH_MCP_CONFIG": "$config"}
-    return Profile(program="/bin/sh", args=("-c", command.replace("$", "$$")), env=env)
+    program = [word for word in command_words(command) if "=" not in word][:1]
+    return Profile(program="/bin/sh", args=("-c", command.replace("$", "$$")), env=env, tools=tuple(program))
 
 
 def passed_variables(names: Sequence[str]) -> dict[str, str]:
@@ -80,6 +91,18 @@ def read_version(profile: Profile, view: View | None) -> str:
         )
     found = re.search(r"\d+\.\d+(\.\d+)?(-[\w.]+)?", output.stdout.decode(errors="replace"))
     return found[0] if found else "unknown"
+
+
+def _tail(path: Path) -> bytes:
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - 20_000))
+        return file.read()
+
+
+def _last_words(stderr: Path, status: int, secrets: Collection[str]) -> str:
+    # Redacted before it is cut, which could leave half a key.
+    lines = redactor(secrets)(_tail(stderr)).decode(errors="replace").strip().splitlines()
+    return ": ".join([f"it {describe_exit(status)}", *(line[:300] for line in lines[-1:])])
 
 
 @dataclass(frozen=True)
@@ -162,7 +185,8 @@ class External:
             read_inside(stage.home, n, 1 << 20) or b"" for n in logins
         ]
         secrets = secrets_in(variables, self.profile.keys, files)
-        return Ending(stop, status, transcript.provider_error or "", transcript, blocked, secrets)
+        reason = transcript.provider_error or (_last_words(stage.stderr, status, secrets) if status else "")
+        return Ending(stop, status, reason, transcript, blocked, secrets)
 
     def _read(self, stage: Stage, timed_out: bool) -> Transcript:
         how = self.profile.transcript
@@ -174,6 +198,6 @@ class External:
             (ln for p in paths for ln in (read_inside(root, str(p), MAX_TOTAL) or b"").splitlines()), how
         )
         if timed_out and how.retrying and stage.stderr.stat().st_mtime >= stage.stdout.stat().st_mtime:
-            if retries := re.findall(how.retrying, stage.stderr.read_bytes()[-20_000:].decode(errors="replace")):
+            if retries := re.findall(how.retrying, _tail(stage.stderr).decode(errors="replace")):
                 return replace(transcript, provider_error=str(retries[-1])[:500])
         return transcript

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 MARK = b"[redacted]"
 _SHORTEST = 6  # anything shorter would be found in ordinary text
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|AUTH|CRED|COOKIE", re.I)
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|AUTH(?!OR_)|CRED|COOKIE", re.I)
 _SECRET_VALUE = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w.+=~-][\w.+=~/-]{19,}")
 _URL_PASSWORD = re.compile(r"://[^/@:]*:([^/@]+)@")
 

@@ -74,7 +74,7 @@ def sum_tokens(rows: Iterable[Mapping[str, Any]], input_includes_cache: bool) ->
     sums: dict[str, int] = {}
     for row in rows:
         for key, count in row.items():
-            if isinstance(count, int | float):
+            if type(count) in (int, float) and 0 <= count < 1e15:
                 sums[key] = sums.get(key, 0) + int(count)
     if "input" not in sums or "output" not in sums:
         return None

@@ -14,10 +14,12 @@ from pathlib import Path
 import msgspec
 
 from harness.analysis.summary import summarise
-from harness.reports.document import plural, print_terminal
+from harness.reports.document import plural
+from harness.reports.terminal import print_terminal
 from harness.reports.wording import sections
 from harness.runs.folder import manifest_of, merged, opened
 from harness.runs.playing import play
+from harness.runs.rescoring import rescore
 from harness.runs.results import load_run
 from harness.runs.rig import Request, make_rig
 from harness.runs.running import MAX_OUTAGES, Player, plan, play_all, survey
@@ -112,6 +114,10 @@ async def _play_run(request: Request, limits: Limits, out: Path | None) -> Path 
         if limits.dry_run:
             return None
         with opened(run, manifest) as scratch, _display(progress.done, len(keys)) as on_result:
+            if progress.graded_by - {(scenario.name, scenario.checks_hash) for scenario in request.scenarios}:
+                say("The checks have changed, so the finished trials are graded again first.")
+                grading = request.backend, request.wright, request.allow_read, request.sandbox
+                await asyncio.to_thread(rescore, run, request.scenarios[0].folder.parent, *grading)
             await play_all(run, progress, player_in(scratch), jobs, limits.max_tokens, on_result)
     if progress.outages >= MAX_OUTAGES:
         raise CannotMeasure(

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from harness.runs.playing import Key
 from harness.runs.rig import Rig
+from harness.runs.scratch import discard
 from harness.runs.store import MANIFEST, Damaged, Manifest, Result, Setup, Trial, TrialPaths, load, save, trial_folder
 from proxy.errors import InputError
 
@@ -77,9 +78,12 @@ def opened(run: Path, manifest: Manifest) -> Iterator[Path]:
         # A run that was killed left its agents' homes behind, and logins with them.
         prefix = f"work-{sha256(os.fsencode(run.resolve())).hexdigest()[:12]}-"
         for stale in [*Path(tempfile.gettempdir()).glob(f"{prefix}*"), *run.glob("trials/*/*/*.partial")]:
-            shutil.rmtree(stale, ignore_errors=True)
-        with tempfile.TemporaryDirectory(prefix=prefix, ignore_cleanup_errors=True) as scratch:
-            yield Path(scratch)
+            discard(stale)
+        scratch = Path(tempfile.mkdtemp(prefix=prefix))
+        try:
+            yield scratch
+        finally:
+            discard(scratch)
 
 
 @contextmanager

@@ -5,7 +5,6 @@ import platform
 import re
 import shutil
 import socket
-import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,6 +18,7 @@ from harness.agents.secrets import redactor
 from harness.runs.guides import guide_use, with_guide, without_guide
 from harness.runs.rig import Rig, Variant
 from harness.runs.scoring import score_trial
+from harness.runs.scratch import scratch_folder
 from harness.runs.sites import set_up, site_for
 from harness.runs.store import Result, Trial, TrialPaths, save
 from harness.sandbox.programs import WITHHELD
@@ -175,8 +175,8 @@ async def play(rig: Rig, key: Key, folder: Path, scratch_root: Path | None = Non
     spent = 0
     for attempt, pause in enumerate((*BACK_OFF, None), 1):
         trial = new_trial(rig, key)
-        with tempfile.TemporaryDirectory(dir=scratch_root, ignore_cleanup_errors=True) as name:
-            scratch = TrialPaths(Path(name).resolve())
+        async with scratch_folder(scratch_root) as place:
+            scratch = TrialPaths(place)
             ending, seconds = await _attempt(rig, rig.scenarios[key.scenario], rig.variants[key.condition], scratch)
             spent += ending.transcript.tokens.total if ending.transcript.tokens else 0
             trial = msgspec.structs.replace(trial, seconds=round(seconds, 3), attempts=attempt, tokens_spent=spent)

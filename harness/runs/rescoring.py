@@ -50,7 +50,9 @@ def rescore(
     if sandbox and (setup.isolated or (setup.agent.kind == "person" and not why_no_sandbox())):
         require_sandbox()
         readable = [*allow_read, *filter(Path.exists, map(Path, first.readable))]
-        view = make_view(readable, [target, *(scenario.folder for scenario in scenarios.values())])
+        view = make_view(
+            readable, [target, *(folder for scenario in scenarios.values() for folder in scenario.sources)]
+        )
     tools, catalog, _ = asyncio.run(make_tools(backend, wright, view, list(scenarios.values())))
     if used and str(used) != str(catalog and catalog.backend):
         say(f"These trials were graded with {used}, and are now with {catalog.backend if catalog else 'no backend'}.")

@@ -11,7 +11,14 @@ from pathlib import Path
 import msgspec
 
 from harness.agents import Agent, Identity, controls
-from harness.agents.external import External, command_profile, passed_variables, read_version, require_ready
+from harness.agents.external import (
+    External,
+    command_profile,
+    command_words,
+    passed_variables,
+    read_version,
+    require_ready,
+)
 from harness.agents.profile import Profile, load_profile, shipped_profiles
 from harness.agents.secrets import redactor, secrets_in
 from harness.backend import BackendName, choose_backend
@@ -23,10 +30,11 @@ from harness.runs.sites import set_up, site_for
 from harness.runs.store import Arm, Setup
 from harness.sandbox.box import View, make_view, require_sandbox
 from harness.sandbox.egress import parse_host
+from harness.sandbox.programs import fingerprint, is_script
 from harness.scenarios.files import Files, digest
 from harness.scenarios.scenario import Scenario
 from proxy.conditions import Condition
-from proxy.errors import CannotMeasure, InputError, choices
+from proxy.errors import CannotMeasure, InputError, choices, say
 from proxy.subject import Subject, prepare_subject
 from proxy.upstreams.catalog import Catalog, read_catalog
 from workshop.engines import OPY_CLI
@@ -92,6 +100,14 @@ def resolve_agent(name: str | None, command: str | None) -> tuple[str, Profile |
     return path.stem, load_profile(path)
 
 
+def _warn_of_unreachable(words: Sequence[str], view: View | None) -> None:
+    for word in words:
+        if is_script(Path(word)) and not word.startswith("/"):
+            say(f"--agent-cmd runs in each trial's workspace, not here. If you mean this {word}, give its full path.")
+        elif is_script(Path(word)) and view and not view.shows(Path(word)):
+            say(f"The sandbox hides {word}. If the agent needs it, give --allow-read {word}")
+
+
 def _agent(request: Request, view: View | None) -> Agent:
     if not (profile := request.profile):
         if request.agent == "mechanic":
@@ -105,9 +121,13 @@ def _agent(request: Request, view: View | None) -> Agent:
         return controls.BY_NAME[request.agent]
     variables = passed_variables(request.env)
     if request.is_command:
-        command = os.fsencode(profile.args[-1].replace("$$", "$"))
-        recipe = redactor(secrets_in(os.environ))(command).decode(errors="replace")
-        identity = Identity(request.agent, "command", model=request.model, recipe=recipe)
+        command = profile.args[-1].replace("$$", "$")
+        recipe = redactor(secrets_in(os.environ))(os.fsencode(command)).decode(errors="replace")
+        words = command_words(command)
+        identity = Identity(
+            request.agent, "command", model=request.model, recipe=recipe, fingerprint=fingerprint(words)
+        )
+        _warn_of_unreachable(words, view)
     else:
         require_ready(request.agent, profile)
         recipe = sha256(msgspec.json.encode(profile)).hexdigest()
@@ -123,7 +143,7 @@ def _view(request: Request) -> View | None:
     if not (request.sandbox and request.profile):
         return None
     require_sandbox()
-    folders = [scenario.folder for scenario in request.scenarios]
+    folders = [folder for scenario in request.scenarios for folder in scenario.sources]
     pinned = [Path(request.wright)] if request.wright else []
     return make_view(
         request.allow_read, [*folders, *request.secret, *pinned], [request.profile.program, *request.profile.tools]
@@ -160,13 +180,12 @@ def unsupported_scenarios(scenarios: Sequence[Scenario], tools: Tools, catalog: 
 def _variant(subject: Subject, profile: Profile | None, ablates: tuple[str, str] | None = None) -> Variant:
     condition = subject.condition
     guide = guide_files(condition, subject.tools, profile or _ANY_AGENT)
-    facts = condition.tools, condition.hide, condition.project_docs, condition.guide, subject.backend
-    arm = Arm(
-        condition.name,
-        *facts,
-        sha256(msgspec.json.encode([facts, condition.watch, digest(guide)])).hexdigest(),
-        ablates,
-    )
+    facts, backend = (condition.tools, condition.hide, condition.project_docs, condition.guide), subject.backend
+    # Where Wright lies is no part of what it is.
+    address = [backend.address] if subject.is_wright else command_words(backend.address)
+    served = backend.kind, backend.version, dict(subject.tools), fingerprint(address), subject.is_wright or address
+    whole = sha256(msgspec.json.encode([facts, condition.watch, digest(guide), served])).hexdigest()
+    arm = Arm(condition.name, *facts, backend, whole, ablates)
     return Variant(arm, subject, guide)
 
 

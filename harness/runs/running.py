@@ -3,7 +3,7 @@
 import asyncio
 import random
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.runs.folder import replacing, stored
@@ -32,6 +32,7 @@ class Progress:
     tokens: int = 0
     outages: int = 0
     last_outage: str = ""
+    graded_by: set[tuple[str, str]] = field(default_factory=set)  # scenarios, and the hashes of their checks
 
 
 def survey(run: Path, keys: list[Key]) -> Progress:
@@ -41,6 +42,7 @@ def survey(run: Path, keys: list[Key]) -> Progress:
         progress.tokens += result.tokens_spent if result else 0
         if result and result.verdict != "infra_error":
             progress.done += 1
+            progress.graded_by.add((result.scenario, result.checks_hash))
         else:
             progress.left.append(key)
     return progress

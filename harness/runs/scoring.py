@@ -16,7 +16,6 @@ from harness.scenarios.files import File, Files, diff, read_files
 from harness.scenarios.scenario import Scenario
 from proxy.errors import InputError
 from proxy.log.records import Note, Peer, Tools
-from proxy.processes import describe_exit
 
 MAX_REGRADED = 20  # snapshots tried in the search for the first that passes
 
@@ -53,19 +52,11 @@ def _provider_fault(events: Sequence[Event]) -> str | None:
 
 def decide(trial: Trial, grade: Grade, events: Sequence[Event]) -> tuple[Verdict, str, Owner | None]:
     if trial.stop == "provider_error":
-        return (
-            "infra_error",
-            f"the model's provider failed: {trial.stop_reason or describe_exit(trial.exit_code or 0)}",
-            "environment",
-        )
+        return "infra_error", f"the model's provider failed: {trial.stop_reason}", "environment"
     if fault := _provider_fault(events):
         return "infra_error", fault, "environment"
     if trial.stop == "crash":
-        return (
-            "failed",
-            f"the agent crashed: {trial.stop_reason or f'it {describe_exit(trial.exit_code or 0)}'}",
-            "agent",
-        )
+        return "failed", f"the agent crashed: {trial.stop_reason}", "agent"
     # An agent's own timeout outranks this too, so that no condition sheds its failures.
     if trial.stop != "timeout" and (reason := _why_invalid(trial, events)):
         return "invalid", reason, "environment"

@@ -104,7 +104,7 @@ def _masks(secrets: set[Path]) -> Iterator[tuple[Path, list[str]]]:
         # Covering the file would leave its name to be seen, so the folder is built again without it.
         yield folder, ["--tmpfs", str(folder)]
         for path in siblings:
-            source = ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind", str(path)]
+            source = ["--symlink", str(path.readlink())] if path.is_symlink() else ["--ro-bind-try", str(path)]
             yield path, [*source, str(path)]
 
 
@@ -123,7 +123,7 @@ def make_view(allowed: Sequence[Path], secret: Iterable[Path], programs: Iterabl
     # The history of a scenario holds its solutions too.
     hidden |= {parent / ".git" for path in hidden for parent in path.parents}
     hidden |= {_real(path) for path in withheld_programs(readable)}
-    hidden |= {path for root in allowed for path in withheld_below(root.resolve())}
+    hidden |= {_real(path) for root in allowed for path in withheld_below(root.resolve())}
     return View(frozenset(readable), frozenset(hidden))
 
 

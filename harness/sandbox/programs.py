@@ -4,10 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from hashlib import file_digest, sha256
 from pathlib import Path
 
+from proxy.errors import InputError
+
 WITHHELD = ("wright", "wright-lsp", "wright-serve", "opy-provider", "opy-cli", "workshop-rs-cli", "overpy")
+_SCRIPTS = (".py", ".js", ".mjs", ".ts", ".sh")
 MAX_SEARCHED = 50_000  # folders below one readable path
 
 
@@ -50,6 +53,20 @@ def needs(program: str, depth: int = 0) -> set[Path]:
     return paths.union(*(needs(word, depth + 1) for word in interpreters if not word.startswith("-")))
 
 
+def is_script(path: Path) -> bool:
+    return os.path.isfile(path) and (path.suffix in _SCRIPTS or os.access(path, os.X_OK))  # noqa: PTH113
+
+
+def fingerprint(words: Iterable[str]) -> str:
+    """Of the programs and scripts that a command names, which can change while the command stays the same."""
+    total = sha256()
+    for path in map(Path, words):
+        if path.is_absolute() and is_script(path) and os.access(path, os.R_OK):
+            with path.open("rb") as file:
+                total.update(file_digest(file, sha256).digest())
+    return total.hexdigest()
+
+
 def withheld_programs(readable: Iterable[Path]) -> set[Path]:
     """Wright and its engines, wherever a shell or a package manager would have them."""
     folders = [
@@ -59,16 +76,27 @@ def withheld_programs(readable: Iterable[Path]) -> set[Path]:
         "/usr/local/lib/node_modules",
         "/usr/lib/node_modules",
     ]
-    places = [Path(folder).absolute() for folder in folders] + [root / sub for root in readable for sub in ("", "bin")]
+    places = [Path(folder).absolute() for folder in folders]
+    places += [place for root in readable for place in (root.parent, root, root / "bin")]
     candidates = (place / name for place in places for name in WITHHELD)
     return {link for path in candidates if os.path.lexists(path) for link in _links(path)}
 
 
 def withheld_below(root: Path) -> Iterator[Path]:
-    """Programs, scenarios and runs that lie in a folder which the user has opened to the agent."""
-    for folder, folders, files in islice(os.walk(root), MAX_SEARCHED):
-        if "scenario.toml" in files or ("run.json" in files and "trials" in folders):
-            folders.clear()
-            yield Path(folder)
-        else:
-            yield from (Path(folder, name) for name in files if name in WITHHELD)
+    """Programs, scenarios, runs, sockets and pipes in what the user has opened to the agent."""
+    folders = [root] if root.is_dir() else []
+    for folder in folders:
+        if len(folders) > MAX_SEARCHED:
+            raise InputError(f"--allow-read {root} has over {MAX_SEARCHED:,} folders to search. Give a smaller one.")
+        try:
+            entries = {entry.name: entry for entry in os.scandir(folder)}
+        except OSError:
+            continue
+        if "scenario.toml" in entries or {"run.json", "trials"} <= entries.keys():
+            yield folder
+            continue
+        for name, entry in entries.items():
+            if entry.is_dir(follow_symlinks=False):
+                folders.append(folder / name)
+            elif name in WITHHELD or not (entry.is_symlink() or entry.is_file()):
+                yield from _links(folder / name)

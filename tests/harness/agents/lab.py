@@ -1,6 +1,7 @@
 """Run a command beside the scripted model, with no network but loopback, an empty HOME and a dummy key."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
@@ -46,6 +47,6 @@ if __name__ == "__main__":
     folder, command, script, status = json.loads(sys.argv[1])
     model = Model(PORT, script, status)
     threading.Thread(target=model.serve_forever, daemon=True).start()
-    code = subprocess.run(command, cwd=folder).returncode
+    code = subprocess.run(command, cwd=folder, env=os.environ | {"PWD": folder}).returncode
     Path(folder, "requests.json").write_text(json.dumps(model.requests))
     sys.exit(code)

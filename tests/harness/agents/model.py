@@ -10,6 +10,7 @@ import re
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 ids = itertools.count(1)
+WORKSPACE = re.compile(r"/tmp/work-[\w-]+/\w+/workspace\b")
 
 
 def offered(node, namespace=None):
@@ -154,7 +155,7 @@ class Handler(BaseHTTPRequestHandler):
         if model.status or not dialect:
             return self.do_GET(model.status or 404)
         body, call = json.loads(text), None
-        tools, workspace = dict(offered(body)), "".join(re.findall(r"/[\w/.-]+/workspace\b", text)[:1])
+        tools, workspace = dict(offered(body)), "".join(WORKSPACE.findall(text)[:1])
         model.requests.append(text)
         while len(tools) > 1 and model.script and not call:  # a title or a classifier mustn't use up the script
             if chosen := choose(model.script, tools, workspace):

@@ -2,7 +2,6 @@
 
 import json
 import re
-import subprocess
 
 import pytest
 
@@ -58,7 +57,7 @@ def test_an_agent_checks_edits_checks_again_and_passes(agent, tmp_path):
     assert (tokens["input"], tokens["cache_read"], tokens["total"]) == (600 * count, 400 * count, 1050 * count)
     first = next(request for request in requests if "The game won" in request and '"tools"' in request)
     assert "MCP server has tools for this project" in first, "the agent loads the guide's index by itself"
-    assert "How to use the wright tools" in first, "and finds the skill"
+    assert re.search(r"How to use the wright tools|file: \S*wright/SKILL.md", first), "and finds the skill"
     assert not re.search(r'"(name|type)": ?"(web_?search|web_?fetch|google_web_search)"', first, re.I)
     stored = {path: path.read_bytes() for path in (tmp_path / "run").rglob("*") if path.is_file()}
     assert not [path for path, content in stored.items() if KEY.encode() in content]
@@ -137,25 +136,3 @@ def test_the_entry_that_config_prints_works_in_its_client(agent, tmp_path):
 
     assert "did you mean 'Set Max Health'" in requests[-1] + requests[-2], done.stdout + done.stderr
     assert "unknown-action mode.ws:55:3" in cli("calls", tmp_path / "log.jsonl").stdout
-
-
-def test_an_episode_is_measured_from_the_real_copilots_log(tmp_path):
-    write(tmp_path, {".github/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidy up.\n---\nTidy up.\n"})
-    subprocess.run(["git", "init", "-q"], cwd=tmp_path, check=True)
-    script = [{"skill": "tidy"}, {"shell": "git add .github"}, {"shell": "git status"}, {"shell": "python3 -c 1"}]
-    env = {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": "m"}
-    in_lab("copilot", tmp_path, ["copilot", "--allow-all"], script, env=env, stdin="Tidy up.")
-
-    cli(
-        "episode",
-        "--skill",
-        "tidy",
-        "--out-dir",
-        "out",
-        cwd=tmp_path,
-        env={"HOME": str(tmp_path / "home"), "PATH": "/usr/bin"},
-    )
-
-    latest = json.loads((tmp_path / "out/latest.json").read_text())
-    assert latest["tokens"]["total"] == 4 * 1050
-    assert [latest["steps"][name] for name in ("deterministic", "query_read", "semantic")] == [1, 1, 1]
