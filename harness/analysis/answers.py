@@ -35,7 +35,17 @@ KINDS: dict[str, Kind] = {
 _FILTERS = ("severity", "rule", "file", "max")
 _LOCATION = re.compile(r"(.*):(\d{1,9}):(\d{1,9})", re.DOTALL)
 # The caller's mistake or the machine's, which says nothing about the source.
-_NOT_THE_SOURCE = re.compile(r"output-|provider-(?!refusal)|source-provider-|jsonrpc-|invalid-locale|profile-")
+_NOT_THE_SOURCE = re.compile(r"output-|edit-|provider-(?!refusal)|source-provider-|jsonrpc-|invalid-locale|profile-")
+# A refusal with any other code is the loader's: the project has that problem.
+_BAD_REQUEST = re.compile(
+    r"malformed-|invalid-(selection|cursor)$|(unknown|ambiguous)-(symbol|rule)$|stale-id|lookup\.|simulate-"
+    r"|element-count-|workshop-emission"
+)
+_LISTS = {  # where each release puts an operation's findings
+    "lint": ((), ("findings",), ("result", "findings"), ("items",)),
+    "analyze": (("result", "risks"), ("result", "facts", "risks")),
+    "cost": (("findings",),),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +57,7 @@ class Diagnostic:
     start: Position | None = None
     end: Position | None = None
     is_finding: bool = False  # from a lint rule
+    stage: str = ""
 
     @property
     def is_environmental(self) -> bool:
@@ -75,10 +86,6 @@ class Findings:
     def is_validation(self) -> bool:
         return self.kind in ("check", "lint", "analyze", "proposal") and (self.ok or bool(self.about_source))
 
-    @property
-    def is_failing(self) -> bool:
-        return any(diagnostic.severity in ("error", "warning") for diagnostic in self.about_source)
-
 
 def _at(value: Any, *path: str) -> Any:
     for key in path:
@@ -86,9 +93,8 @@ def _at(value: Any, *path: str) -> Any:
     return value
 
 
-def _rows(*candidates: Any) -> list[Json]:
-    rows = next((rows for rows in candidates if isinstance(rows, list)), [])
-    return [row for row in rows if isinstance(row, dict) and "code" in row]
+def _rows(rows: Any) -> list[Json]:
+    return [row for row in rows if isinstance(row, dict) and "code" in row] if isinstance(rows, list) else []
 
 
 def _position(point: Any) -> Position | None:
@@ -109,12 +115,21 @@ def diagnostic(row: Json, is_finding: bool = False) -> Diagnostic:
         start,
         _position(_at(row, "span", "end")),
         is_finding or "evidence" in row,
+        printable(str(row.get("stage", ""))),
     )
+
+
+def parsed(text: str | bytes | Raw) -> Any:
+    """None for what is no JSON, or too deep or too long a number for Python."""
+    try:
+        return json.loads(bytes(text) if isinstance(text, Raw) else text)
+    except (ValueError, RecursionError):
+        return None
 
 
 def text_of(answer: Answer | Message) -> str:
     """What the agent was told."""
-    value = json.loads(bytes(answer.error or answer.result) or b"null")
+    value = parsed(answer.error or answer.result)
     blocks = _at(value, "content")
     if isinstance(blocks, list):
         return "\n".join(str(_at(block, "text") or f"[{_at(block, 'type')}]") for block in blocks)
@@ -123,44 +138,46 @@ def text_of(answer: Answer | Message) -> str:
 
 def payload(answer: Answer | Message) -> Any:
     """The JSON that a Wright tool gives as its text."""
-    try:
-        return json.loads(text_of(answer))
-    except (ValueError, RecursionError):
-        return None
+    return parsed(text_of(answer))
 
 
 def read_answer(tool: str, arguments: Raw, answer: Answer | None) -> Findings:
+    kind = KINDS.get(tool)
     if answer and answer.outcome == "tool_error" and _at(refusal := payload(answer), "code"):
-        return Findings(refusal=diagnostic(refusal))
-    if not (answer and answer.outcome == "ok" and tool in KINDS and isinstance(x := payload(answer), dict | list)):
+        found = diagnostic(refusal)
+        if not tool.startswith("wright_") or _BAD_REQUEST.match(found.code) or _NOT_THE_SOURCE.match(found.code):
+            return Findings(refusal=found)
+        return Findings(None if kind == "proposal" else kind, (found,), ok=False, refusal=found)
+    if not (answer and answer.outcome == "ok" and kind and isinstance(x := payload(answer), dict | list)):
         return Findings()
-    return read_result(KINDS[tool], json.loads(bytes(arguments)), x)
+    asked = parsed(arguments)
+    return read_result("proposal" if tool == "wright_simulate" and _at(asked, "sources") else kind, asked, x)
+
+
+def _is_shortened(kind: Kind, asked: Any, x: Any) -> bool:
+    holders = x, _at(x, "result")
+    cut = {key for holder in holders if isinstance(marks := _at(holder, "truncation"), dict) for key in marks}
+    return bool(
+        cut & {"diagnostics", "findings", "risks", "items"}
+        or any(_at(holder, mark) for holder in holders for mark in ("brief", "selection"))
+        # A filter can shorten a list without a trace in `withheld`, and `check` ignores filters.
+        or (kind != "check" and any(_at(asked, key) is not None for key in _FILTERS))
+    )
 
 
 def read_result(kind: Kind, asked: Any, x: Any) -> Findings:
-    problems, inner = _rows(_at(x, "diagnostics")), _at(x, "result")
-    findings = []
-    if kind == "lint":
-        findings = _rows(x, _at(x, "findings"), _at(inner, "findings"), _at(x, "items"))
-    elif kind == "analyze":
-        findings = _rows(_at(inner, "risks"), _at(inner, "facts", "risks"))
-    elif kind == "cost":
-        findings = _rows(_at(x, "findings"))
-    cut = {"diagnostics", "findings", "risks", "items"} & {
-        key for holder in (x, inner) if isinstance(marks := _at(holder, "truncation"), dict) for key in marks
-    }
-    # A filter can shorten a list without a trace in `withheld`, and `check` ignores filters.
-    filtered = kind != "check" and any(_at(asked, key) is not None for key in _FILTERS)
-    shortened = cut or filtered or _at(x, "brief") or _at(x, "selection") or _at(inner, "selection")
+    places = (_at(x, *path) for path in _LISTS.get(kind, [("diagnostics",)]))
+    listed = next((rows for rows in places if isinstance(rows, list)), None)
+    problems, findings = _rows(_at(x, "diagnostics")), _rows(listed) if kind in _LISTS else []
     ok = _at(x, "ok") is not False
     # Loading stops at the first error, which hides the rest.
     errors = [row for row in problems if row.get("severity") == "error"]
     loaded = all(row.get("stage") == "analysis" for row in errors) and bool(ok or errors or findings)
-    wrote = _at(inner, "output", "written_to")
+    wrote = _at(x, "result", "output", "written_to")
     return Findings(
         kind,
         (*map(diagnostic, problems), *(diagnostic(row, True) for row in findings)),
-        loaded and not shortened,
+        loaded and listed is not None and not _is_shortened(kind, asked, x),
         ok,
         wrote=wrote if isinstance(wrote, str) else None,
     )

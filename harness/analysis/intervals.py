@@ -43,11 +43,14 @@ def _half_width(pairs: Sequence[Pair], alpha: float, trials: int | None = None) 
     return NormalDist().inv_cdf(1 - alpha / 2) * math.sqrt(variance) / n
 
 
+def are_enough(pairs: Sequence[Pair]) -> bool:
+    """One trial says nothing of how the next would differ."""
+    return min((cell.scored for pair in pairs for cell in pair), default=0) >= 2
+
+
 def on_these_scenarios(pairs: Sequence[Pair], alpha: float = 0.05) -> Interval:
-    """Does it help on these scenarios? It takes two scored trials in every cell to say."""
-    if min(cell.scored for pair in pairs for cell in pair) < 2:
-        return NOTHING_KNOWN
-    return _around(difference(pairs), _half_width(pairs, alpha))
+    """Does it help on these scenarios?"""
+    return _around(difference(pairs), _half_width(pairs, alpha)) if are_enough(pairs) else NOTHING_KNOWN
 
 
 def on_similar_scenarios(pairs: Sequence[Pair], alpha: float = 0.05) -> Interval:

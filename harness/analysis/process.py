@@ -1,15 +1,17 @@
 """Score how an agent worked, from its call log alone. It stands beside the verdict and is never part of it."""
 
+import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import msgspec
 
+from harness.analysis.faults import gap_key, gaps_in_log
 from harness.analysis.loops import End, Loop, find_loops
 from harness.analysis.story import Call, Edit, Event, Story
+from harness.grading.grade import Gap
 from proxy.log.records import Header, Outcome, Tools
-from workshop.engines import known_gap
 
 Style = Literal["no-tool", "one-shot", "verify-only", "loop"]
 Flag = Literal["repeated-call", "retried-refusal", "oscillation", "unvalidated-final-source"]
@@ -27,6 +29,7 @@ class LoopSummary(msgspec.Struct):
     message: str
     end: End
     rounds: int
+    failures: int  # rounds that left it there
     seconds: float | None
     false_alarm: str | None  # the known engine gap that caused it
 
@@ -42,27 +45,28 @@ class Process(msgspec.Struct):
     style: Style
     loops: list[LoopSummary]
     flags: list[Flag]
+    gaps: list[Gap] = []  # that the backend's answers show
 
 
-def false_alarm(loop: Loop) -> str | None:
-    gap = known_gap(loop.diagnostic.message)
-    return gap.id if gap else None
+def _fails(story: Story, call: Call) -> bool:
+    return any(
+        found.severity in ("error", "warning") and not story.false_alarm(found, call.files)
+        for found in call.findings.about_source
+    )
 
 
-def _state(call: Call) -> object:
-    return call.files, bytes(call.record.arguments) if call.findings.kind == "proposal" else None
+def _has_changed(failed: Call, call: Call) -> bool:
+    # Checking the files after a proposal, without an edit, is no change.
+    return call.files != failed.files or (call.findings.kind == "proposal" and call.arguments != failed.arguments)
 
 
-def correction_rounds(validations: Sequence[Call]) -> int:
+def correction_rounds(story: Story, validations: Sequence[Call]) -> int:
     """Each is a failing validation, a change, then another validation."""
     rounds, failed = 0, None
     for call in validations:
-        # Checking the files after a proposal, without an edit, is no change.
-        if failed and (
-            call.files != failed.files or (call.findings.kind == "proposal" and _state(call) != _state(failed))
-        ):
+        if failed and _has_changed(failed, call):
             rounds, failed = rounds + 1, None
-        if call.findings.is_failing:
+        if _fails(story, call):
             failed = call
     return rounds
 
@@ -77,29 +81,31 @@ def _tool_use(calls: Sequence[Call]) -> ToolUse:
     )
 
 
-def _flags(events: Sequence[Event], loops: Sequence[Loop], final_validated: bool | None) -> list[Flag]:
-    flags: set[Flag] = set()
-    asked: set[tuple[int, str, bytes]] = set()
-    refused: set[tuple[int, str, bytes]] = set()
-    edits = [event for event in events if isinstance(event, Edit)]
+def _repeats(events: Sequence[Event]) -> Iterator[Flag]:
+    """Asking again with no edit between. After a timeout or a crash that is only sensible."""
+    outcomes: dict[tuple[object, ...], Outcome] = {}
     for event in events:
         if isinstance(event, Edit):
-            asked.clear()
-            refused.clear()
+            outcomes.clear()
         elif isinstance(event, Call):
-            request = event.record.client, event.record.tool, msgspec.json.encode(event.arguments, order="sorted")
-            if request in asked:
-                flags.add("retried-refusal" if request in refused else "repeated-call")
-            if event.outcome in ("ok", "tool_error", "hidden", "protocol_error"):
-                asked.add(request)
-                refused |= {request} if event.outcome != "ok" else set()
-    # One step back is an experiment or a repair; reaching the same files a third time is going in circles.
-    visits = Counter(frozenset(files.items()) for files in [*(e.before for e in edits[:1]), *(e.after for e in edits)])
-    if any(loop.returns for loop in loops) or max(visits.values(), default=0) > 2:
-        flags.add("oscillation")
-    if edits and final_validated is False:
-        flags.add("unvalidated-final-source")
-    return sorted(flags)
+            record = event.record
+            request = record.session, record.client, record.tool, json.dumps(event.arguments, sort_keys=True)
+            if (last := outcomes.get(request)) == "ok":
+                yield "repeated-call"
+            elif last in ("tool_error", "hidden", "protocol_error"):
+                yield "retried-refusal"
+            outcomes[request] = event.outcome
+
+
+def _oscillates(edits: Sequence[Edit], loops: Sequence[Loop]) -> bool:
+    """One step back is an experiment or a repair; making the same edit again is going in circles."""
+    distinct = {(frozenset(edit.before.items()), frozenset(edit.after.items())) for edit in edits}
+    return len(distinct) < len(edits) or any(loop.returns and not loop.false_alarm for loop in loops)
+
+
+def _summary(loop: Loop) -> LoopSummary:
+    code, message = loop.diagnostic.code, loop.diagnostic.message[:300]
+    return LoopSummary(code, message, loop.end, loop.rounds, loop.failures, loop.seconds, loop.false_alarm)
 
 
 def score_process(story: Story, events: Sequence[Event]) -> Process:
@@ -110,7 +116,7 @@ def score_process(story: Story, events: Sequence[Event]) -> Process:
     has_validator = has_validator or any(isinstance(e, Tools) and "wright_check" in e.names for e in events)
     final = edits[-1].after if edits else None
     validated = any(call.findings.kind != "proposal" and final in (None, call.files) for call in validations)
-    rounds = correction_rounds(validations)
+    rounds = correction_rounds(story, validations)
     style: Style = "one-shot"
     if all(call.outcome == "hidden" for call in calls):
         style = "no-tool"
@@ -122,18 +128,20 @@ def score_process(story: Story, events: Sequence[Event]) -> Process:
     for call in calls:
         by_tool.setdefault(call.record.tool, []).append(call)
     loops = find_loops(story, events)
-    final_validated = validated if has_validator else None
+    flags = set(_repeats(events))
+    if _oscillates(edits, loops):
+        flags.add("oscillation")
+    if edits and has_validator and not validated:
+        flags.add("unvalidated-final-source")
     return Process(
         calls=len(calls),
         tools={tool: _tool_use(its_calls) for tool, its_calls in sorted(by_tool.items())},
         offered=sorted({name for event in events if isinstance(event, Tools) for name in event.names}),
         edits=len(edits),
         correction_rounds=rounds if has_validator else None,
-        final_validated=final_validated,
+        final_validated=validated if has_validator else None,
         style=style,
-        loops=[
-            LoopSummary(lp.diagnostic.code, lp.diagnostic.message[:300], lp.end, lp.rounds, lp.seconds, false_alarm(lp))
-            for lp in loops
-        ],
-        flags=_flags(events, loops, final_validated),
+        loops=list(map(_summary, loops)),
+        flags=sorted(flags),
+        gaps=list({gap_key(gap): gap for _, _, gap in gaps_in_log(story, events)}.values()),
     )

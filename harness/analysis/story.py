@@ -1,6 +1,5 @@
 """Turn a log's records into what happened: whole calls, and the edits between them."""
 
-import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,11 +7,12 @@ from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from harness.analysis.answers import Diagnostic, Findings, read_answer
+from harness.analysis.answers import Diagnostic, Findings, parsed, read_answer
 from harness.scenarios.files import File, Files
 from proxy.log import records
 from proxy.log.reader import read_blob, read_log
 from proxy.log.records import Header, Note, Outcome, Peer, Tools
+from workshop.engines import known_gap
 
 Hashes = Mapping[str, str | None]
 
@@ -23,6 +23,7 @@ class Edit:
     time: float
     before: Hashes
     after: Hashes
+    workspace: str
 
     @property
     def names(self) -> list[str]:
@@ -32,7 +33,9 @@ class Edit:
 @dataclass
 class Call:
     record: records.Call
+    workspace: str
     files: Hashes
+    snapshot: Hashes  # `files`, with what `compile` wrote
     answer: records.Answer | None = None
     settled: bool = False
 
@@ -40,9 +43,13 @@ class Call:
     def outcome(self) -> Outcome:
         return self.answer.outcome if self.answer else "unanswered"
 
+    @property
+    def answered_at(self) -> float:
+        return (self.answer or self.record).time
+
     @cached_property
     def arguments(self) -> Any:
-        return json.loads(bytes(self.record.arguments))
+        return parsed(self.record.arguments)
 
     @cached_property
     def findings(self) -> Findings:
@@ -53,11 +60,39 @@ Event = Header | Peer | Tools | Note | Edit | Call
 
 
 @dataclass
-class _Session:
-    files: Hashes | None = None
-    open: dict[int, Call] = field(default_factory=dict)
-    outputs: set[str] = field(default_factory=set)  # what `compile` wrote, which is no edit of the agent's
+class _Project:
+    """It outlasts a session: clients restart their servers, and the work goes on."""
+
+    workspace: str
     entry: str | None = None
+    snapshot: Hashes | None = None
+    outputs: set[str] = field(default_factory=set)  # what `compile` wrote, which is no edit of the agent's
+
+    def sources(self, snapshot: Hashes) -> Hashes:
+        if not self.outputs:
+            return snapshot
+        return {name: h for name, h in snapshot.items() if Path(name).name not in self.outputs or name == self.entry}
+
+
+@dataclass
+class _Session:
+    project: _Project
+    snapshot: Hashes = field(default_factory=dict)
+    files: Hashes = field(default_factory=dict)
+    open: dict[int, Call] = field(default_factory=dict)
+
+    def call(self, record: records.Call) -> Call:
+        return Call(record, self.project.workspace, self.files, self.snapshot)
+
+    def edits(self, record: records.Snapshot) -> list[Edit]:
+        project, last = self.project, self.project.snapshot
+        if last is not None and any(call.record.tool == "wright_compile" for call in self.open.values()):
+            project.outputs |= {Path(name).name for name in record.files if name not in last and name.endswith(".ow")}
+        self.snapshot = project.snapshot = record.files
+        self.files = project.sources(record.files)
+        if last is None or (before := project.sources(last)) == self.files:
+            return []
+        return [Edit(record.session, record.time, before, self.files, project.workspace)]
 
 
 class Story:
@@ -73,11 +108,17 @@ class Story:
     def files(self, hashes: Hashes) -> Files | None:
         """A snapshot, unless part of it is missing. A log is untrusted, so a name that leads out counts as missing."""
         contents = {name: self.content(digest) for name, digest in hashes.items()}
-        if any(
-            content is None or name.startswith("/") or ".." in name.split("/") for name, content in contents.items()
-        ):
+        if any(content is None or not _stays_inside(name) for name, content in contents.items()):
             return None
         return {name: File(content or b"") for name, content in contents.items()}
+
+    def false_alarm(self, diagnostic: Diagnostic, files: Hashes) -> str | None:
+        """The known engine gap that caused a diagnostic, if one did."""
+        if not known_gap(diagnostic.message):
+            return None
+        source = self.content(files.get(self.locate(diagnostic, files)[0]))
+        gap = known_gap(diagnostic.message, source.decode(errors="replace") if source else None)
+        return gap.id if gap else None
 
     def _split(self, digest: str | None) -> list[str]:
         return (self.content(digest) or b"").decode("utf-8-sig", errors="replace").split("\n")
@@ -98,50 +139,38 @@ class Story:
         return name, " ".join((text[column - 1 : stop].strip() or text).split())[:200]
 
 
+def _stays_inside(name: str) -> bool:
+    return "\0" not in name and not {"", ".", ".."}.intersection(name.split("/"))
+
+
 def _tell(lines: Iterable[records.AnyRecord], follow: bool) -> Iterator[Event]:
+    projects: dict[str, _Project] = {}
     sessions: dict[str, _Session] = {}
     queue: deque[Event] = deque()
     for record in lines:
-        session = sessions.get(record.session) or sessions.setdefault(record.session, _Session())
+        if isinstance(record, Header):
+            project = projects.setdefault(record.workspace, _Project(record.workspace))
+            project.entry, sessions[record.session] = record.entry, _Session(project)
+        session = sessions.get(record.session) or sessions.setdefault(record.session, _Session(_Project("")))
         match record:
             case records.Answer():
-                call = session.open.pop(record.call, None) or Call(record, session.files or {})
+                call = session.open.pop(record.call, None) or session.call(record)
                 queue += [call] if follow or call.record is record else []
                 call.answer, call.settled = record, True
                 if record.tool == "wright_compile" and (output := call.findings.wrote):
-                    session.outputs.add(Path(output).name)
+                    session.project.outputs.add(Path(output).name)
+                    session.files = session.project.sources(session.snapshot)
             case records.Call():
-                call = session.open[record.call] = Call(record, session.files or {})
+                call = session.open[record.call] = session.call(record)
                 queue += [] if follow else [call]
             case records.Snapshot():
-                queue += _edit(session, record)
+                queue += session.edits(record)
             case records.End():
                 for call in sessions.pop(record.session).open.values():
                     call.settled = True
                     queue += [call] if follow else []
-            case Header():
-                session.entry = record.entry
-                queue.append(record)
             case _:
                 queue.append(record)
         while queue and (not isinstance(head := queue[0], Call) or head.settled):
             yield queue.popleft()
     yield from queue
-
-
-def _edit(session: _Session, snapshot: records.Snapshot) -> list[Edit]:
-    before = session.files
-    if before is not None and any(call.record.tool == "wright_compile" for call in session.open.values()):
-        session.outputs |= {Path(name).name for name in snapshot.files if name not in before and name.endswith(".ow")}
-    after = {
-        name: digest
-        for name, digest in snapshot.files.items()
-        if Path(name).name not in session.outputs or name == session.entry
-    }
-    session.files = after
-    if before is None:
-        return []
-    before = {
-        name: digest for name, digest in before.items() if name in after or Path(name).name not in session.outputs
-    }
-    return [Edit(snapshot.session, snapshot.time, before, after)] if before != after else []

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from statistics import median
+from statistics import median, median_low
 from typing import TypeVar
 
 import msgspec
 
 from harness.analysis import intervals
 from harness.analysis.comparison import Comparison, cells, compare
+from harness.analysis.faults import gap_key
 from harness.analysis.goals import Goals, known_mean, mean_goals, trial_goals
 from harness.analysis.loops import End
 from harness.analysis.process import Flag, LoopSummary, Process, Style, ToolUse
@@ -18,6 +19,7 @@ from workshop.engines import KNOWN_TOPICS
 
 K = TypeVar("K", bound=Hashable)
 T = TypeVar("T")
+MAX_K = 5  # past this, pass^k is near 0 for any agent
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -28,7 +30,7 @@ class Row(msgspec.Struct, frozen=True):
     verdicts: dict[Verdict, int]
     pass_rate: float | None  # the mean over scenarios
     k: int
-    pass_k: float | None
+    pass_k: float | None  # over the scenarios with k scored trials
     tokens: float | None
     seconds: float | None
     rounds: float | None
@@ -42,7 +44,7 @@ class ConditionRow(Row, frozen=True):
     seconds_after_right: float | None
     calls_after_right: float | None
     guide_opened: float | None
-    shell_tries: int
+    shell_tries: int | None
 
 
 class DiagnosticRow(msgspec.Struct, frozen=True):
@@ -119,6 +121,7 @@ class Summary(Stored, frozen=True):
     diagnostics: list[DiagnosticRow]
     tools: list[ToolRow]
     trials: list[TrialRow]
+    earlier: Setup | None = None  # of the run that --baseline named
 
 
 def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
@@ -128,16 +131,16 @@ def grouped(items: Iterable[T], key: Callable[[T], K]) -> dict[K, list[T]]:
     return groups
 
 
-def _row(condition: str, group: str, results: Sequence[Result]) -> Row:
+def _row(condition: str, group: str, results: Sequence[Result], k: int) -> Row:
     scored, by_scenario = [result for result in results if result.is_scored], list(cells(results).values())
-    k = min((cell.scored for cell in by_scenario), default=0)
+    repeated = [cell for cell in by_scenario if cell.scored >= k]
     return Row(
         condition,
         group,
         dict(Counter(result.verdict for result in results)),
         known_mean(cell.rate for cell in by_scenario),
         k,
-        intervals.all_pass(by_scenario, k) if k else None,
+        intervals.all_pass(repeated, k) if repeated else None,
         known_mean(result.total_tokens for result in scored),
         known_mean(result.seconds for result in scored),
         known_mean(result.process.correction_rounds for result in scored),
@@ -145,17 +148,18 @@ def _row(condition: str, group: str, results: Sequence[Result]) -> Row:
     )
 
 
-def _condition_row(name: str, results: Sequence[Result]) -> ConditionRow:
+def _condition_row(name: str, results: Sequence[Result], k: int) -> ConditionRow:
     scored = [result for result in results if result.is_scored]
+    tries = [result.shell_tries for result in results if result.shell_tries is not None]
     return ConditionRow(
-        **msgspec.structs.asdict(_row(name, "all", results)),
+        **msgspec.structs.asdict(_row(name, "all", results, k)),
         styles=dict(Counter(result.process.style for result in scored)),
         flags=dict(Counter(flag for result in scored for flag in result.process.flags)),
         goals=mean_goals([trial_goals(result) for result in scored]),
         seconds_after_right=known_mean(result.overrun.seconds for result in scored if result.overrun),
         calls_after_right=known_mean(result.overrun.calls for result in scored if result.overrun),
         guide_opened=known_mean(bool(r.guide.opened) for r in scored if r.guide and r.guide.opened is not None),
-        shell_tries=sum(result.shell_tries or 0 for result in results),
+        shell_tries=sum(tries) if tries else None,
     )
 
 
@@ -205,9 +209,8 @@ def _counts(results: Iterable[Result]) -> list[Count]:
 
 
 def gap_rows(results: Iterable[Result]) -> list[GapRow]:
-    sightings = grouped(
-        (gap for result in results for gap in result.project.gaps), lambda gap: (gap.owner, gap.kind, gap.topic)
-    )
+    by_trial = ({gap_key(gap): gap for gap in (*result.process.gaps, *result.project.gaps)} for result in results)
+    sightings = grouped((gap for gaps in by_trial for gap in gaps.values()), gap_key)
     return sorted(
         (GapRow(*key, len(gaps), gaps[0].evidence, key[2] not in KNOWN_TOPICS) for key, gaps in sightings.items()),
         key=lambda row: -row.trials,
@@ -219,6 +222,8 @@ def summarise(manifest: Manifest, results: Sequence[Result]) -> Summary:
     by_arm: dict[str, list[Result]] = {name: [] for name in arms} | grouped(results, lambda result: result.condition)
     baseline, *others = (arm for arm in arms.values() if not arm.ablates)
     ablated = [arm for arm in arms.values() if arm.ablates]
+    # One k for the whole report, so that its rows can be compared.
+    k = min(MAX_K, median_low([cell.scored for some in by_arm.values() for cell in cells(some).values()] or [1]))
 
     def versus(base: Arm, other: Arm, alpha: float = 0.05) -> Comparison:
         return compare((base, other), by_arm[base.name], by_arm[other.name], alpha)
@@ -226,7 +231,7 @@ def summarise(manifest: Manifest, results: Sequence[Result]) -> Summary:
     def rows(key: Callable[[Result], str]) -> list[Row]:
         groups = sorted(grouped(results, key).items())
         return [
-            _row(name, group, split[name])
+            _row(name, group, split[name], k)
             for group, some in groups
             if (split := grouped(some, lambda r: r.condition))
             for name in arms
@@ -241,8 +246,8 @@ def summarise(manifest: Manifest, results: Sequence[Result]) -> Summary:
         manifest.arms,
         {name: version for result in results for name, version in result.engines.items()},
         [versus(baseline, arm) for arm in sorted(others, key=lambda arm: arm.guide != "none")],
-        sorted(ablations, key=lambda comparison: -(comparison.difference or 0)),
-        [_condition_row(name, by_arm[name]) for name in arms],
+        sorted(ablations, key=lambda comparison: (comparison.difference is None, -(comparison.difference or 0))),
+        [_condition_row(name, by_arm[name], k) for name in arms],
         rows(lambda result: result.family),
         rows(lambda result: (result.language or "none") + " as exported" * ("as-exported" in result.tags)),
         rows(lambda result: result.scenario),

@@ -1,14 +1,40 @@
 """Commands that read a finished run or log."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from harness.cli import options as o
-from proxy.errors import InputError, inert, say
+from proxy.errors import CannotMeasure, InputError, inert, say
+
+if TYPE_CHECKING:
+    from harness.reports.document import Section
 
 RunOrLog = Annotated[Path, Argument(metavar="RUN|LOG", help="A run, one of its trials, or a call log.")]
+
+
+def _print(sections: "list[Section]", as_markdown: bool) -> None:
+    from harness.reports.document import markdown
+    from harness.reports.terminal import print_terminal
+
+    print(markdown(sections), end="") if as_markdown else print_terminal(sections)
+
+
+def _report_log(log: Path, json: bool, markdown: bool, html: Path | None) -> None:
+    from harness.analysis.process import score_process
+    from harness.analysis.story import Story
+    from harness.reports.wording import log_sections
+    from proxy.log.records import Header
+
+    events = list((story := Story(log)).events())
+    process = score_process(story, events)
+    sections = log_sections([event for event in events if isinstance(event, Header)], process)
+    o.print_json({"version": 1, "process": process}) if json else _print(sections, markdown)
+    if html:
+        from harness.reports.page import write_log_page
+
+        say(f"Wrote {write_log_page(story, events, sections, html)}")
 
 
 def report(
@@ -31,31 +57,22 @@ def report(
     from harness.analysis.gate import judge_gate
     from harness.analysis.summary import summarise
     from harness.analysis.versions import against
-    from harness.reports import document, wording
+    from harness.reports.wording import sections
     from harness.runs.results import load_trials
 
     if json and markdown:
         raise InputError("Give --json or --markdown, not both.")
+    if html and (html.is_dir() or not html.parent.is_dir()):
+        raise InputError(f"--html {html}: give a file's name, in a folder that exists.")
     if target.is_file():
-        if json or baseline or gate or min_pass_rate is not None:
-            raise InputError(f"{target} is one log, which has no verdicts. Use `calls --json`, or give a run.")
-        from harness.reports.page import write_log_page
-
-        parts = wording.log_sections(target)
-        print(document.markdown(parts)) if markdown else document.print_terminal(parts)
-        if html:
-            say(f"Wrote {write_log_page(target, parts, html)}")
-        return
+        if baseline or gate or min_pass_rate is not None:
+            raise InputError(f"{target} is one log, which has no verdicts to compare or gate. Give a run.")
+        return _report_log(target, json, markdown, html)
     manifest, trials = load_trials(target)
     results = [result for _, result in trials]
     summary = summarise(manifest, results)
-    summary = against(baseline, summary, results) if baseline else summary
-    if json:
-        o.print_json(summary)
-    elif markdown:
-        print(document.markdown(wording.sections(summary)), end="")
-    else:
-        document.print_terminal(wording.sections(summary))
+    summary = against(baseline, summary, (manifest, results)) if baseline else summary
+    o.print_json(summary) if json else _print(sections(summary), markdown)
     if html:
         from harness.reports.page import write_run_page
 
@@ -78,7 +95,7 @@ def gaps(
     from harness.gaps.drafts import write_drafts
 
     folder = out or (target.with_name(f"{target.name}.gaps") if target.is_file() else target / "gaps")
-    drafts = write_drafts(target, folder)
+    drafts = list(write_drafts(target, folder))
     for owner, path in drafts:
         print(inert(f"{owner}\t{path}"))
     if not drafts:
@@ -91,6 +108,9 @@ def replay(
     backend: o.Backend = "wright",
     wright: o.Wright = None,
     gate: Annotated[bool, Option("--gate", help="Exit 1 if any answer changed.")] = False,
+    ignore: Annotated[
+        list[str] | None, Option(metavar="FIELD", help="A field that differs whatever the answer means.")
+    ] = None,
     allow_read: o.AllowRead = None,
     no_sandbox: o.NoSandbox = False,
     json: o.Json = False,
@@ -101,12 +121,17 @@ def replay(
     """
     import asyncio
 
+    from harness.backend import choose_backend
     from harness.replay import change_lines, replay
 
     condition = o.condition_with_server("wright", command, None, None, from_anywhere=True)
-    outcome = asyncio.run(replay(target, condition, backend, wright, allow_read or (), not no_sandbox))
+    chosen = choose_backend(backend, wright)
+    outcome = asyncio.run(replay(target, condition, chosen, ignore or (), allow_read or (), not no_sandbox))
     o.print_json(outcome) if json else o.print_lines(change_lines(outcome))
-    raise Exit(3 if not outcome.replayed else int(gate and bool(outcome.changes)))
+    if gate and outcome.changes:
+        raise Exit(1)
+    if not outcome.replayed or (gate and outcome.not_stored):
+        raise CannotMeasure(f"Calls in {target} couldn't be sent. Keep a log's `.files` folder beside it.")
 
 
 def export(

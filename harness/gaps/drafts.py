@@ -3,23 +3,22 @@
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
+from harness.analysis.faults import gap_key
 from harness.analysis.summary import grouped
 from harness.backend import STAND_IN
-from harness.gaps.evidence import ENTRY, collect, key_of, raw_source, shown_by
-from harness.gaps.sightings import Sighting
+from harness.gaps.showing import ENTRY, shown_by
+from harness.gaps.sightings import Evidence, Sighting, collect
 from harness.grading.grade import GapKind, Owner
-from harness.grading.tools import Tools
 from harness.reports.document import escape_markdown, listed, plural
 from proxy import VERSION
 from proxy.errors import inert
 from workshop.engines import KNOWN_GAPS, OPY_CLI, WORKSHOP_CLI
 from workshop.reduction import reduce
-
-MIN_UNRESOLVED = 2  # failed attempts before a diagnostic is worth an issue
 
 _WORDS: dict[GapKind, tuple[str, str]] = {  # a title, and what was expected
     "rejects-valid": ("Rejects what the game exports", "It is accepted, as the game accepts it."),
@@ -39,44 +38,59 @@ def _fenced(text: str, language: str = "text") -> str:
     return f"{fence}{language}\n{inert(text).rstrip()}\n{fence}"
 
 
+def _commands(sighting: Sighting, entry: str) -> Iterator[str]:
+    gap, path = sighting.gap, shlex.quote(f"./{entry}")
+    is_engines = gap.owner in ("workshop-rs", "opy-rs")
+    if is_engines or gap.kind == "disagreement":
+        verb = "emit" if gap.kind == "miscompiles" else "parse"
+        yield f"{OPY_CLI} compile {path}" if entry.endswith(".opy") else f"{WORKSHOP_CLI} {verb} {path} --locale en-US"
+    if not is_engines:
+        request = sighting.request or {"op": "check"}
+        if gap.kind == "miscompiles":
+            request = {"op": "compile", "output": "compiled.ow"}
+        program = shlex.join(STAND_IN.command) if gap.owner == "bench-proxy" else "wright"
+        yield f"printf '%s\\n' {shlex.quote(json.dumps(request))} | {program} serve {path}"
+        yield from ["cat compiled.ow"] * (gap.kind == "miscompiles")
+
+
 def _script(sighting: Sighting, files: dict[str, str], entry: str) -> str:
-    lines = ['cd "$(mktemp -d)"']
+    lines = ['cd "$(mktemp -d)" || exit']
     for name, text in files.items():
         mark = "END" + "_" * (max(map(len, re.findall("END(_*)", text)), default=-1) + 1)
         lines += [f"mkdir -p {shlex.quote(f'./{Path(name).parent}')}"] * ("/" in name)
         lines += [f"cat > {shlex.quote(f'./{name}')} <<'{mark}'", text.replace("\r\n", "\n").rstrip(), mark]
-    gap, path = sighting.gap, shlex.quote(f"./{entry}")
-    is_overpy, verb = entry.endswith(".opy"), "emit" if gap.kind == "miscompiles" else "parse"
-    if gap.owner in ("workshop-rs", "opy-rs") or gap.kind == "disagreement":
-        lines.append(f"{OPY_CLI} compile {path}" if is_overpy else f"{WORKSHOP_CLI} {verb} {path} --locale en-US")
-    if gap.owner not in ("workshop-rs", "opy-rs"):
-        request = sighting.request or {"op": "compile" if gap.kind == "miscompiles" else "check"}
-        request = {key: value for key, value in request.items() if key not in ("output", "force")}
-        program = shlex.join(STAND_IN.command) if gap.owner == "bench-proxy" else "wright"
-        lines.append(f"printf '%s\\n' {shlex.quote(json.dumps(request))} | {program} serve {path}")
-    return "\n".join(lines)
+    return "\n".join([*lines, *_commands(sighting, entry)])
 
 
-def _draft(sightings: Sequence[Sighting], tools: Tools, total: int) -> str:
+def _frequency(sightings: Sequence[Sighting], trials: int | None) -> str:
+    places = dict.fromkeys(sighting.where for sighting in sightings)
+    if trials is not None:
+        return f"in {len(places)} of {plural(trials, 'trial')}: {listed(places, 3)}"
+    calls = sum(sighting.request is not None for sighting in sightings)
+    return f"in {plural(calls, 'call') if calls else 'the final source'} of {listed(places)}"
+
+
+def _draft(sightings: Sequence[Sighting], evidence: Evidence) -> str:
     first = sightings[0]
-    gap, source = first.gap, raw_source(first)
-    if source and (cut := reduce(source, partial(shown_by, first, tools))):
-        gap, files, entry = shown_by(first, tools, cut[0]) or gap, {ENTRY: cut[0]}, ENTRY
-        note = "The source is cut down to the parts that still show it."
+    gap, source, entry = first.gap, first.raw_source, first.entry
+    shows = partial(shown_by, gap, first.request, evidence.tools)
+    versions = {name: version for sighting in sightings for name, version in sighting.versions.items()}
+    if gap.kind == "lookup-miss":
+        files, note = {}, "It needs no source."
+    elif source and (cut := reduce(source, shows)):
+        gap, files, entry = shows(cut[0]) or gap, {ENTRY: cut[0]}, ENTRY
+        note, versions = "The source is cut down to the rules that still show it.", evidence.tools.versions | versions
     else:
-        entry = first.entry
-        files = {
-            name: file.text for name, file in (first.files() or {}).items() if name == entry or name.endswith(".opy")
-        }
+        whole = first.files() or {}
+        files = {name: file.text for name, file in whole.items() if name == entry or name.endswith(".opy")}
         note = "The source is whole, since it couldn't be cut down and shown again here."
+        note = note if files else f"The source, {escape_markdown(entry)}, was not stored."
     title, expected = _WORDS[gap.kind]
     topic = next((known.summary for known in KNOWN_GAPS if known.id == gap.topic), gap.topic)
-    versions = {name: version for sighting in sightings for name, version in sighting.versions.items()}
-    places = dict.fromkeys("/".join(Path(sighting.where).parts[-3:]) for sighting in sightings)
     facts = {
         "Owner": gap.owner,
         "Versions": ", ".join(f"{name} {version}" for name, version in (versions | {"bench-proxy": VERSION}).items()),
-        "Frequency": f"in {len(places)} of {plural(total, 'call log')}: {listed(places, 3)}",
+        "Frequency": _frequency(sightings, evidence.trials),
     }
     parts = [
         f"# {title}: {escape_markdown(topic)}",
@@ -88,13 +102,12 @@ def _draft(sightings: Sequence[Sighting], tools: Tools, total: int) -> str:
     return "\n\n".join(parts) + "\n"
 
 
-def write_drafts(target: Path, folder: Path) -> list[tuple[Owner, Path]]:
-    sightings, tools, total = collect(target)
-    drafts = []
-    for (owner, kind, topic), some in sorted(grouped(sightings, lambda sighting: key_of(sighting.gap)).items()):
-        if kind != "unresolved" or len(some) >= MIN_UNRESOLVED:
-            slug = re.sub("[^a-z0-9]+", "-", f"{kind} {topic}".lower()).strip("-")[:80]
-            (path := folder / owner / f"{slug}.md").parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(_draft(some, tools, total), "utf-8")
-            drafts.append((owner, path))
-    return drafts
+def write_drafts(target: Path, folder: Path) -> Iterator[tuple[Owner, Path]]:
+    evidence, taken = collect(target), Counter[Path]()
+    for (owner, kind, topic), some in sorted(grouped(evidence.sightings, lambda one: gap_key(one.gap)).items()):
+        stem = folder / owner / re.sub("[^a-z0-9]+", "-", f"{kind} {topic}".lower()).strip("-")[:80]
+        taken[stem] += 1
+        path = stem.with_suffix(".md" if taken[stem] == 1 else f".{taken[stem]}.md")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(_draft(some, evidence), "utf-8")
+        yield owner, path

@@ -1,23 +1,28 @@
-"""Find the product gaps that a call log shows."""
+"""Gather every sighting of a gap in a run or a log."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+import shutil
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from pathlib import Path
 
-from harness.analysis.answers import KINDS, payload, read_result, text_of
-from harness.analysis.loops import Loop
-from harness.analysis.story import Call, Event, Story
-from harness.grading.grade import Gap, Owner
-from harness.grading.validity import UNSUPPORTED, topic_of
-from harness.scenarios.files import Files
-from proxy.log.records import Header
+from harness.analysis.faults import backend_owner, entry_of, gap_key, gaps_in_log, request_of
+from harness.analysis.loops import Loop, find_loops
+from harness.analysis.process import LoopSummary
+from harness.analysis.story import Call, Edit, Event, Story
+from harness.analysis.summary import grouped
+from harness.backend import STAND_IN, choose_backend
+from harness.gaps.showing import behind_a_rejection, graded
+from harness.grading.grade import Gap
+from harness.grading.tools import Tools
+from harness.runs.results import load_trials
+from harness.scenarios.files import File, Files, read_files
+from proxy.log.records import Backend, Header
 from proxy.messages import Json
-from workshop import answers
-from workshop.engines import known_gap
-from workshop.reader import read
 
-_SCOPES = {"globalVariable": "global", "playerVariable": "player", "subroutine": "subroutine"}
+# A diagnostic is worth an issue after this many failed attempts, if at least this share of its loops fail.
+MIN_FAILURES, MIN_SHARE = 2, 0.25
 
 
 @dataclass(frozen=True)
@@ -29,86 +34,89 @@ class Sighting:
     files: Callable[[], Files | None]
     request: Json | None = None  # the backend's operation that shows it; None where grading does
 
-
-def operation(tool: str) -> str:
-    first, *rest = tool.removeprefix("wright_").split("_")
-    return first + "".join(map(str.capitalize, rest))
-
-
-def _contradiction(request: Json, answer: Any, source: str) -> str | None:
-    """What the reader has to say against a whole answer."""
-    reading = read(source)
-    if reading.errors or set(request) - {"op", "symbol", "snapshot", "all"} or "truncation" in answer:
-        return None
-    if request["op"] == "references":
-        rules = {row["rule"] for row in answer["references"]} - {None}
-        right = answers.wrong_references(reading.program, _SCOPES[answer["kind"]], answer["symbol"], rules)
-        return (
-            None
-            if right is None
-            else f"it puts {answer['symbol']!r} in the rules {sorted(rules)}, and it is in {right}"
-        )
-    edges = [(edge["caller"], edge["callee"]) for edge in answer]
-    calls = answers.wrong_calls(reading.program, edges)
-    return None if calls is None else f"it gives the calls {sorted(edges)}, and they are {calls}"
+    @property
+    def raw_source(self) -> str | None:
+        """Only raw Workshop is cut down and run again here: OverPy can run code."""
+        file = None if self.entry.endswith(".opy") else (self.files() or {}).get(self.entry)
+        return file.text if file else None
 
 
-def gaps_in_answer(request: Json, answer: Any, source: str | None, owner: Owner) -> Iterator[Gap]:
-    """`source` is the project's text if it is raw Workshop. `owner` is the backend's."""
-    name = request["op"]
-    engine: Owner = "opy-rs" if source is None else "workshop-rs"
-    kind = next((kind for tool, kind in KINDS.items() if operation(tool) == name and kind != "proposal"), None)
-    for found in read_result(kind, request, answer).diagnostics if kind else ():
-        if (gap := known_gap(found.message, source)) and not (source and read(source).errors):
-            yield Gap(engine, "rejects-valid", gap.id, found.message)
-        elif found.code.startswith(UNSUPPORTED) and source and not read(source).errors:
-            yield Gap(engine, "unsupported", topic_of(found.message), found.message)
-    try:
-        if (
-            name == "lookup"
-            and request["language"] == "workshop"
-            and not (request.get("within") or request.get("locale"))
-        ):
-            spellings = [entry["spelling"] for entry in answer["entries"]]
-            if missed := answers.missed_name(request["query"], request.get("kind"), spellings):
-                yield Gap(owner, "lookup-miss", "lookup", f"{missed!r} exists, and the answer has only {spellings}")
-        elif name in ("references", "callGraph") and source and (evidence := _contradiction(request, answer, source)):
-            yield Gap(owner, "wrong-answer", name, evidence)
-    except (LookupError, TypeError, AttributeError):  # a shape that we don't know proves nothing
-        return
+@dataclass(frozen=True)
+class Evidence:
+    sightings: list[Sighting]
+    tools: Tools  # to show them again with
+    trials: int | None  # None for a log
 
 
-def request_of(call: Call) -> Json:
-    return {**(call.arguments if isinstance(call.arguments, dict) else {}), "op": operation(call.record.tool)}
+def _is_stuck(loop: Loop | LoopSummary) -> bool:
+    return not loop.false_alarm and loop.end != "resolved" and loop.failures > 0
 
 
-def in_log(story: Story, events: Sequence[Event], loops: Sequence[Loop], where: str) -> Iterator[Sighting]:
-    headers = {e.session: e for e in events if isinstance(e, Header) and e.backend.kind in ("wright", "builtin")}
-    retried: dict[int, list[Loop]] = {}
-    for loop in loops:
-        if loop.end in ("persisted", "reappeared") and not known_gap(loop.diagnostic.message):
-            retried.setdefault(id(loop.first), []).append(loop)
-    for call in events:
-        if not (isinstance(call, Call) and call.answer and (header := headers.get(call.record.session))):
-            continue
-        owner: Owner = "wright" if header.backend.kind == "wright" else "bench-proxy"
-        entry, request = header.entry or next(iter(call.files), ""), request_of(call)
-        gaps = []
-        if call.outcome in ("timeout", "upstream_lost"):
-            gaps.append(Gap(owner, "crash", f"{request['op']}: {call.outcome}", text_of(call.answer)))
-        elif call.outcome == "ok":
-            content = None if entry.endswith(".opy") else story.content(call.files.get(entry))
-            gaps += gaps_in_answer(
-                request, payload(call.answer), content.decode(errors="replace") if content else None, owner
-            )
-        for loop in retried.get(id(call), ()):
-            gaps += [Gap(owner, "unresolved", loop.diagnostic.code, loop.diagnostic.message)] * max(1, loop.rounds)
-        for gap in gaps:
-            yield Sighting(
-                gap,
-                where,
-                {header.backend.name: header.backend.version},
-                entry,
-                partial(story.files, call.files),
-                request,
-            )
+def _stubborn(loops: Iterable[tuple[str, Loop | LoopSummary]]) -> set[str]:
+    """The codes that agents repeatedly fail to resolve."""
+    seen, stuck, failures = Counter[str](), Counter[str](), Counter[str]()
+    for code, loop in loops:
+        seen[code] += not loop.false_alarm
+        if _is_stuck(loop):
+            stuck[code] += 1
+            failures[code] += loop.failures
+    return {code for code in stuck if failures[code] >= MIN_FAILURES and stuck[code] >= MIN_SHARE * seen[code]}
+
+
+def _in_calls(story: Story, events: Sequence[Event], stubborn: Collection[str], where: str) -> Iterator[Sighting]:
+    found = list(gaps_in_log(story, events))
+    headers = {event.session: event for event in events if isinstance(event, Header)}
+    for loop in find_loops(story, events) if stubborn else ():
+        header, said = headers.get(loop.first.record.session), loop.diagnostic
+        if said.code in stubborn and _is_stuck(loop) and header and (owner := backend_owner(header)):
+            found.append((header, loop.first, Gap(owner, "unresolved", said.code, said.message)))
+    for header, call, gap in found:
+        versions = {header.backend.name: header.backend.version} if header.backend.version else {}
+        # `compile` would write wherever the agent told it to, and `snapshot` counts another process's loads.
+        request = {key: value for key, value in request_of(call).items() if key not in ("output", "force")}
+        request |= {"snapshot": 1} if "snapshot" in request else {}
+        yield Sighting(gap, where, versions, entry_of(header, call), partial(story.files, call.files), request)
+
+
+def _tools(backend: Backend | None) -> Tools:
+    # The path in a run or a log is untrusted, so a real Wright is taken from PATH.
+    wright = STAND_IN if backend and backend.kind == "builtin" else choose_backend("wright")
+    return Tools(None, wright if shutil.which(wright.command[0]) else None)
+
+
+def _in_run(run: Path) -> Evidence:
+    manifest, trials = load_trials(run)
+    stubborn = _stubborn((loop.code, loop) for _, result in trials for loop in result.process.loops)
+    sightings: list[Sighting] = []
+    for paths, result in trials:
+        where, final = f"{result.scenario}/{result.condition}/{result.number}", partial(read_files, paths.workspace)
+        sightings += [Sighting(gap, where, result.engines, result.entry or "", final) for gap in result.project.gaps]
+        if result.process.gaps or any(loop.code in stubborn and _is_stuck(loop) for loop in result.process.loops):
+            sightings += _in_calls(story := Story(paths.log), list(story.events()), stubborn, where)
+    return Evidence(sightings, _tools(manifest.setup.wright), len(trials))
+
+
+def _in_log(log: Path) -> Evidence:
+    events = list((story := Story(log)).events())
+    stubborn = _stubborn((loop.diagnostic.code, loop) for loop in find_loops(story, events))
+    sightings = list(_in_calls(story, events, stubborn, log.name))
+    header = next((e for e in reversed(events) if isinstance(e, Header) and backend_owner(e)), None)
+    tools = _tools(header.backend if header else None)
+    last = next((event for event in reversed(events) if isinstance(event, Edit | Call)), None)
+    if header and last:  # nothing has graded a person's own source
+        hashes = last.after if isinstance(last, Edit) else last.files
+        files, entry = story.files(hashes) or {}, header.entry or next(iter(hashes), "")
+        if entry in files and not entry.endswith(".opy"):
+            gaps = graded(tools, files[entry].text)
+            sightings += [Sighting(gap, log.name, tools.versions, entry, lambda: files) for gap in gaps]
+    return Evidence(sightings, tools, None)
+
+
+def collect(target: Path) -> Evidence:
+    evidence = _in_log(target) if target.is_file() else _in_run(target)
+    for first, *_ in grouped(evidence.sightings, lambda sighting: gap_key(sighting.gap)).values():
+        if first.gap.kind == "rejects-valid" and (source := first.raw_source):
+            for gap, part in behind_a_rejection(evidence.tools, source):
+                files: Callable[[], Files] = partial(dict, {first.entry: File(part.encode())})
+                evidence.sightings.append(replace(first, gap=gap, files=files, request=None))
+    return evidence

@@ -1,21 +1,15 @@
-"""A report as sections of paragraphs and tables, and its two plain renderings. All text in it is untrusted."""
+"""A report as sections of paragraphs, lists, tables and plots, and its Markdown. All text in it is untrusted."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-
-from rich import box
-from rich.console import Console
-from rich.table import Column
-from rich.table import Table as Grid
-from rich.text import Text
+from typing import NamedTuple
 
 from proxy.errors import inert
 
 UNKNOWN = "-"
-_NUMBER = re.compile(r"[-+]?[\d.,]*(%|/\d+| m?s| [kM]?B| to [-+]\d+)?")
-_TONES = {"helps": "bold green", "passed": "green", "hurts": "bold red", "failed": "red", "inconclusive": "yellow"}
+_NUMBER = re.compile(r"[-+]?[\d.,]*(%|/\d+| [kM]?B| to [-+]\d+)?")
 
 
 @dataclass(frozen=True)
@@ -29,14 +23,54 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Bullets:
+    items: Sequence[str]
+
+
+class Bar(NamedTuple):
+    """A difference in pass rates, from -1 to 1."""
+
+    label: str
+    estimate: float
+    interval: tuple[float, float] | None
+    verdict: str
+
+    @property
+    def range(self) -> str:
+        return " to ".join(map(points, self.interval)) if self.interval else "no interval"
+
+
+@dataclass(frozen=True)
+class Plot:
+    label: str  # of the bars' labels
+    bars: Sequence[Bar]
+    confidence: float
+
+    @property
+    def interval_name(self) -> str:
+        return f"{self.confidence * 100:.4g}% interval"
+
+    @property
+    def table(self) -> Table:
+        rows = [[bar.label, points(bar.estimate), bar.range, bar.verdict] for bar in self.bars]
+        return Table([self.label, "Points", self.interval_name, "Answer"], rows)
+
+
+Part = str | Bullets | Table | Plot
+
+
+@dataclass(frozen=True)
 class Section:
     title: str
-    parts: Sequence[str | Table]
+    parts: Sequence[Part]
     is_detail: bool = False  # left out of the short form
+    legend: str = ""  # what the columns mean
+    is_verdict: bool = False  # its title is a whole sentence
 
 
 def percent(value: float | None) -> str:
-    return UNKNOWN if value is None else f"{value:.0%}"
+    """Only all is 100%, and only none is 0%."""
+    return UNKNOWN if value is None else f"{min(max(value, 0.01), 0.99) if 0 < value < 1 else value:.0%}"
 
 
 def points(value: float | None) -> str:
@@ -62,43 +96,30 @@ def listed(names: Iterable[str], most: int = 8) -> str:
     return ", ".join(every[:most]) + (f" and {len(every) - most} more" if len(every) > most else "")
 
 
-def print_terminal(sections: Iterable[Section]) -> None:
-    console = Console(highlight=False)
-    if not console.is_terminal:
-        console.width = 160
-    for index, section in enumerate(sections):
-        console.print(Text("\n" * bool(index) + inert(section.title), "bold"))
-        for part in section.parts:
-            if isinstance(part, str):
-                text = Text(inert(part))
-                for word in ("helps", "hurts", "inconclusive"):
-                    text.highlight_regex(rf"(?<=: ){word}\b|\b{word}(?= on th)", _TONES[word])
-                console.print(text)
-                continue
-            columns = [
-                Column(Text(inert(name)), justify="right" if part.numeric[i] else "left", overflow="fold")
-                for i, name in enumerate(part.head)
-            ]
-            grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, header_style="dim")
-            for row in part.rows:
-                grid.add_row(*(Text(inert(cell), _TONES.get(cell, "")) for cell in row))
-            console.print(grid)
+def one_line(text: str) -> str:
+    return " ".join(inert(text).split())
 
 
 def escape_markdown(text: str) -> str:
-    return re.sub(r"[\\`*\[\]<>|#&~@]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)", r"\\\g<0>", " ".join(inert(text).split()))
+    return re.sub(r"[\\`*\[\]<>|#&~@$]|(?<!\w)_|_(?!\w)|(?<=\w):(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))
+
+
+def _markdown_table(table: Table) -> str:
+    rule = ["---:" if is_numeric else "---" for is_numeric in table.numeric]
+    head, *rows = (list(map(escape_markdown, row)) for row in (table.head, *table.rows))
+    return "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
 
 
 def markdown(sections: Iterable[Section]) -> str:
     def blocks() -> Iterator[str]:
         for index, section in enumerate(sections):
             yield f"{'##' if index else '#'} {escape_markdown(section.title)}"
-            for part in section.parts:
+            for part in [*section.parts, section.legend] if section.legend else section.parts:
                 if isinstance(part, str):
                     yield escape_markdown(part)
+                elif isinstance(part, Bullets):
+                    yield "\n".join(f"- {escape_markdown(item)}" for item in part.items)
                 else:
-                    rule = ["---:" if part.numeric[i] else "---" for i in range(len(part.head))]
-                    head, *rows = (list(map(escape_markdown, row)) for row in (part.head, *part.rows))
-                    yield "\n".join(f"| {' | '.join(row)} |" for row in (head, rule, *rows))
+                    yield _markdown_table(part.table if isinstance(part, Plot) else part)
 
     return "\n\n".join(blocks()) + "\n"

@@ -5,14 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
-from harness.analysis.answers import Diagnostic, text_of
+from harness.analysis.answers import Diagnostic, payload, text_of
 from harness.analysis.loops import Loop
-from harness.analysis.process import false_alarm
 from harness.analysis.story import Call, Edit, Event, Story
 from harness.reports.document import plural, size
 from harness.scenarios.files import hunks
 from proxy.errors import inert
-from proxy.log.records import Header, Note, Peer, Tools
+from proxy.log.records import Answer, Header, Note, Peer, Tools
 from proxy.messages import Json, member
 
 Tone = Literal["", "head", "dim", "good", "bad", "warn", "added", "removed"]
@@ -20,48 +19,53 @@ Line = tuple[Tone, str]
 
 MAX_DIAGNOSTICS = 8
 MAX_DIFF_LINES = 24
-_INDENT = " " * 13
+MAX_GIST = 1 << 20  # bytes of an answer that are worth reading for one line
+INDENT = " " * 13
 _MARKS: dict[str, Tone] = {"+": "added", "-": "removed"}
-_ENDS = {
-    "resolved": "resolved",
-    "persisted": "persisted: edited and checked again, but still there",
-    "reappeared": "reappeared after it was resolved",
-    "unchecked": "unchecked: edited, but never checked again",
-    "ignored": "ignored: no edit followed",
-    "unknown": "unknown: checked again, but no answer shows that it is gone",
-}
 
 
-def _short(text: str, most: int) -> str:
+def short(text: str, most: int) -> str:
     text = text[: most * 4]
     return inert(text if len(text := " ".join(text.split())) <= most else f"{text[: most - 3]}...")
 
 
-def _diagnostic(found: Diagnostic) -> Line:
-    words = " ".join(filter(None, (found.severity, found.code, found.where)))
-    return (
-        "bad" if found.severity == "error" else "warn",
-        f"{_INDENT}{_short(words, 200)}: {_short(found.message, 300)}",
-    )
+def diagnostic_line(found: Diagnostic, is_false: bool = False) -> Line:
+    words = " ".join(filter(None, ("false" * is_false, found.severity, found.code, found.where)))
+    tone: Tone = "bad" if found.severity == "error" and not is_false else "warn"
+    return tone, f"{INDENT}{short(words, 200)}: {short(found.message, 300)}"
 
 
-def _call(call: Call, at: str) -> Iterator[Line]:
+def _gist(answer: Answer) -> str:
+    """The start of an answer that is not about problems."""
+    if answer.size > MAX_GIST:
+        return ""
+    found = payload(answer) if answer.tool == "wright_lookup" else None
+    if isinstance(found, dict) and isinstance(entries := found.get("entries"), list):
+        names = (str(entry.get("signature") or entry.get("spelling")) for entry in entries if isinstance(entry, dict))
+        return f"found {'; '.join(names) or 'nothing'}"
+    return text_of(answer)
+
+
+def _call(story: Story, call: Call, at: str) -> Iterator[Line]:
     record, answer, findings = call.record, call.answer, call.findings
-    arguments = _short(bytes(record.arguments)[:1000].decode(errors="replace"), 100)
+    arguments = short(bytes(record.arguments)[:1000].decode(errors="replace"), 100)
     facts: list[str] = [call.outcome, *([f"{answer.duration_ms:.1f} ms", size(answer.size)] if answer else [])]
-    if findings.kind:
-        facts.append(plural(len(findings.diagnostics), "diagnostic") if findings.diagnostics else "clean")
-    tone: Tone = "bad" if call.outcome != "ok" else "good" if findings.kind and not findings.diagnostics else ""
+    shown = () if findings.refusal else findings.diagnostics
+    is_clean = bool(findings.kind and findings.complete and not shown)
+    if findings.kind and not findings.refusal:
+        facts.append("clean" if is_clean else plural(len(shown), "diagnostic") if shown else "nothing in what it shows")
     client = f" (client {record.client})" * (record.client > 1)
-    asked = _short(record.tool, 100) + f" {arguments}" * (arguments != "{}")
+    asked = short(record.tool, 100) + f" {arguments}" * (arguments != "{}")
+    tone: Tone = "bad" if call.outcome != "ok" else "good" if is_clean else ""
     yield tone, f"{at}#{record.call} {asked}{client}  {', '.join(facts)}"
     if findings.refusal:
-        yield "bad", f"{_INDENT}refused, {_short(findings.refusal.code, 100)}: {_short(findings.refusal.message, 300)}"
-    elif answer and call.outcome != "ok" and (said := text_of(answer)):
-        yield "dim", _INDENT + _short(said, 300)
-    yield from map(_diagnostic, findings.diagnostics[:MAX_DIAGNOSTICS])
-    if (more := len(findings.diagnostics) - MAX_DIAGNOSTICS) > 0:
-        yield "dim", f"{_INDENT}and {more} more"
+        yield "bad", f"{INDENT}refused, {short(findings.refusal.code, 100)}: {short(findings.refusal.message, 300)}"
+    elif answer and not findings.kind and (said := _gist(answer)):
+        yield "dim", INDENT + short(said, 100 if call.outcome == "ok" and record.tool != "wright_lookup" else 300)
+    for found in shown[:MAX_DIAGNOSTICS]:
+        yield diagnostic_line(found, bool(story.false_alarm(found, call.files)))
+    if (more := len(shown) - MAX_DIAGNOSTICS) > 0:
+        yield "dim", f"{INDENT}and {more} more"
 
 
 def diff_line(line: str, indent: str = "") -> Line:
@@ -71,16 +75,16 @@ def diff_line(line: str, indent: str = "") -> Line:
 def _edit(story: Story, edit: Edit, at: str) -> Iterator[Line]:
     for name in edit.names:
         verb = "edit" if name in edit.before and name in edit.after else "new file" if name in edit.after else "deleted"
-        yield "head", f"{at}{verb} {_short(name, 200)}"
+        yield "head", f"{at}{verb} {short(name, 200)}"
         before, after = (story.content(side[name]) if name in side else b"" for side in (edit.before, edit.after))
         if before is None or after is None:
-            yield "dim", f"{_INDENT}(its content is not stored beside the log)"
+            yield "dim", f"{INDENT}(its content is not stored beside the log)"
             continue
         lines = hunks(before, after, context=1)
         for line in islice(lines, MAX_DIFF_LINES):
-            yield diff_line(line, _INDENT)
+            yield diff_line(line, INDENT)
         if more := sum(1 for _ in lines):
-            yield "dim", f"{_INDENT}and {more} more lines"
+            yield "dim", f"{INDENT}and {more} more lines"
 
 
 def _header(header: Header) -> Iterator[Line]:
@@ -92,49 +96,32 @@ def _header(header: Header) -> Iterator[Line]:
     )
 
 
-def event_lines(story: Story, event: Event, started: float) -> Iterator[Line]:
-    at = f"{max(0, (event.record if isinstance(event, Call) else event).time - started):8.2f} s "
+def event_lines(story: Story, event: Event, seconds: float) -> Iterator[Line]:
+    at = f"{seconds:8.2f} s "
     match event:
         case Header():
             yield from _header(event)
         case Peer():
-            yield (
-                "dim",
-                at
-                + _short(
-                    f"{event.role} {event.name or 'unnamed'} {event.version} (MCP {event.protocol or 'unknown'})", 200
-                ),
-            )
+            name = f"{event.name or 'unnamed'} {event.version}"
+            yield "dim", at + short(f"{event.role} {name} (MCP {event.protocol or 'unknown'})", 200)
         case Tools():
             yield "dim", f"{at}listed {plural(len(event.names), 'tool')}"
         case Note():
-            yield "warn", at + _short(event.message + (f": {event.excerpt}" if event.excerpt else ""), 300)
+            yield "warn", at + short(event.message + (f": {event.excerpt}" if event.excerpt else ""), 300)
         case Edit():
             yield from _edit(story, event, at)
         case Call():
-            yield from _call(event, at)
+            yield from _call(story, event, at)
 
 
 def timeline(story: Story, events: Iterable[Event]) -> Iterator[Line]:
-    starts: dict[str, float] = {}
+    clocks: dict[str, tuple[float, float]] = {}
     for event in events:
         record = event.record if isinstance(event, Call) else event
-        yield from event_lines(story, event, starts.setdefault(record.session, record.time))
-
-
-def loop_lines(story: Story, loop: Loop) -> Iterator[Line]:
-    started = loop.first.record.time
-    yield "head", _short(f"{loop.diagnostic.code} in {loop.file or 'the project'}: {loop.text}", 150)
-    yield "", f"    0.00 s #{loop.first.record.call} {_short(loop.first.record.tool, 100)}"
-    yield _diagnostic(loop.diagnostic)
-    for step in loop.steps:
-        yield from event_lines(story, step, started)
-    ending = _ENDS[loop.end] + (
-        f" in {plural(loop.rounds, 'round')} and {loop.seconds:.2f} s" if loop.seconds is not None else ""
-    )
-    yield "good" if loop.end == "resolved" else "bad", f"        => {ending}"
-    if gap := false_alarm(loop):
-        yield "warn", f"{_INDENT}a false alarm, from the engine's known gap {gap}; it doesn't count against the agent"
+        # The edit before a call is noticed only once the call has arrived, so a clock mustn't run back.
+        start, now = clocks.get(record.session, (record.time, record.time))
+        clocks[record.session] = start, (now := max(now, record.time))
+        yield from event_lines(story, event, now - start)
 
 
 def call_object(call: Call) -> Json:
@@ -157,16 +144,11 @@ def call_object(call: Call) -> Json:
     }
 
 
-def loop_object(loop: Loop) -> Json:
-    calls = [loop.first, *(step for step in loop.steps if isinstance(step, Call))]
-    return {
-        "code": loop.diagnostic.code,
-        "file": loop.file,
-        "text": loop.text,
-        "message": loop.diagnostic.message,
-        "end": loop.end,
-        "rounds": loop.rounds,
-        "seconds": loop.seconds,
-        "false_alarm": false_alarm(loop),
-        "calls": [call.record.call for call in calls],
-    }
+def loop_lines(story: Story, loop: "Loop") -> Iterator[Line]:  # SHIM
+    from harness.reports import loops
+
+    return loops.loop_lines(story, loop)
+
+
+def loop_object(loop: "Loop") -> Json:  # SHIM
+    return {"code": loop.diagnostic.code, "end": loop.end}

@@ -1,13 +1,13 @@
 """Tell one trial's result as lines of text."""
 
 import gzip
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
 import msgspec
 
 from harness.analysis.story import Event, Story
-from harness.reports.document import plural
+from harness.reports.loops import every_loop, process_words
 from harness.reports.timeline import Line, Tone, diff_line, timeline
 from harness.runs.store import Result
 from proxy.errors import inert
@@ -38,18 +38,8 @@ def detail_lines(result: Result) -> Iterator[Line]:
         "flag": process.flags,
     }
     yield from (_line(label, item) for label, items in lists.items() for item in items)
-    rounds = [] if process.correction_rounds is None else [plural(process.correction_rounds, "correction round")]
-    validated = {True: ["final source validated"], False: ["final source not validated"], None: []}[
-        process.final_validated
-    ]
-    facts = [
-        plural(process.calls, "call"),
-        process.style,
-        *rounds,
-        *validated,
-        *["timed out"] * (result.stop == "timeout"),
-    ]
-    yield "dim", f"{'process':12}{', '.join(facts)}; {'isolated' if result.setup.isolated else 'not isolated'}"
+    setting = ["timed out"] * (result.stop == "timeout") + ["isolated" if result.setup.isolated else "not isolated"]
+    yield "dim", f"{'process':12}{process_words(process)}; {', '.join(setting)}"
 
 
 def result_lines(result: Result, in_full: bool) -> Iterator[Line]:
@@ -59,7 +49,7 @@ def result_lines(result: Result, in_full: bool) -> Iterator[Line]:
         yield from detail_lines(result)
 
 
-def pack(parts: dict[str, Iterable[Line]]) -> bytes:
+def pack(parts: Mapping[str, Iterable[Line]]) -> bytes:
     """Titled lists of lines, in the form that a page unpacks when they are asked for."""
     packed = {title: list(islice(lines, MAX_VIEWED + 1)) for title, lines in parts.items()}
     for lines in packed.values():
@@ -69,7 +59,10 @@ def pack(parts: dict[str, Iterable[Line]]) -> bytes:
 
 def trial_view(result: Result, story: Story, events: Sequence[Event], diff: str) -> bytes:
     """Made when a trial is graded, so that a report on a million calls needn't read them again."""
-    verdict = [*result_lines(result, in_full=True)]
-    return pack(
-        {"Checks": verdict, "Timeline": timeline(story, events), "Changes": map(diff_line, diff.split("\n")[:-1])}
-    )
+    parts = {
+        "Checks": result_lines(result, in_full=True),
+        "Changes": map(diff_line, diff.split("\n")[:-1]),
+        "Timeline": timeline(story, events),
+        "Reaction loops": every_loop(story, events, result.project),
+    }
+    return pack(parts)

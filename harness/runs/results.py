@@ -9,6 +9,8 @@ from proxy.errors import InputError, say
 
 
 def load_trials(target: Path) -> tuple[Manifest, list[tuple[TrialPaths, Result]]]:
+    if not target.exists():
+        raise InputError(f"There is no {target}. Give the folder that --out named.")
     folders = find_trials(target)
     if not (target / MANIFEST).exists():
         if not folders[0].result.exists():

@@ -1,27 +1,27 @@
 """The report as one HTML file that needs no other."""
 
 from base64 import b64encode
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from hashlib import sha256
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
-from harness.analysis.loops import find_loops
-from harness.analysis.story import Story
+from harness.analysis.story import Event, Story
 from harness.analysis.summary import Summary, grouped
-from harness.reports import wording
-from harness.reports.document import Section, Table, points
-from harness.reports.timeline import loop_lines, timeline
+from harness.reports import verdicts, wording
+from harness.reports.document import Section, number, percent, points
+from harness.reports.loops import every_loop
+from harness.reports.timeline import timeline
 from harness.reports.trials import pack, result_lines
 from harness.runs.store import Result, TrialPaths
 from proxy.errors import inert
 
 _HERE = Path(__file__).parent
-_FIRST = ("Failures by owner", "Product gaps", "Diagnostics", "Tools")
+_AFTER_THE_GRID = ("Left out of the rates", "Failures by owner", "Product gaps", "Diagnostics", "Tools", "Conditions")
 
 
-def _write(path: Path, views: Iterable[bytes], **values: object) -> Path:
+def _write(path: Path, template: str, views: Iterable[bytes], **values: object) -> Path:
     environment = Environment(
         loader=FileSystemLoader(_HERE),
         autoescape=True,
@@ -30,53 +30,46 @@ def _write(path: Path, views: Iterable[bytes], **values: object) -> Path:
         lstrip_blocks=True,
         finalize=lambda value: inert(value) if type(value) is str else value,
     )
-    environment.tests["table"] = lambda part: isinstance(part, Table)
-    environment.filters |= {"points": points, "at": lambda share: f"{(share + 1) * 50:.2f}%"}
+    environment.filters |= {"points": points, "percent": percent, "number": number, "passed_of": wording.passed_of}
+    environment.filters |= {"at": lambda share: f"{(share + 1) * 50:.2f}%", "kind": lambda part: type(part).__name__}
     script, style = ((_HERE / name).read_text("utf-8") for name in ("page.js", "page.css"))
-    template = environment.get_template("page.html")
-    packed = (b64encode(view).decode() for view in views)
-    digest = b64encode(sha256(script.encode()).digest()).decode()
-    template.stream(values, script=script, script_hash=digest, style=style, views=packed).dump(str(path), "utf-8")
+    values |= {"script": script, "script_hash": b64encode(sha256(script.encode()).digest()).decode(), "style": style}
+    packed = (b64encode(view) for view in views)
+    page = environment.get_template(template).stream(values, views=map(bytes.decode, packed))
+    page.dump(str(path), "utf-8")
     return path
 
 
-def write_run_page(summary: Summary, trials: Sequence[tuple[TrialPaths, Result]], path: Path) -> Path:
-    def views() -> Iterator[bytes]:
-        for paths, result in trials:
-            yield (
-                paths.view.read_bytes() if paths.view.exists() else pack({"Checks": result_lines(result, in_full=True)})
-            )
+def _view(paths: TrialPaths, result: Result) -> bytes:
+    try:
+        return paths.view.read_bytes()
+    except OSError:
+        return pack({"Checks": result_lines(result, in_full=True)})
 
-    every = wording.sections(summary, with_caveats=False)
-    leads, rest = every[: max(1, len(summary.comparisons))], every[max(1, len(summary.comparisons)) :]
-    rest = sorted(
-        (s for s in rest if s.title != wording.GRID),
-        key=lambda s: (s.title not in _FIRST, s.is_detail and s.title not in _FIRST),
-    )
-    lacks = {arm.name: arm.ablates[1] for arm in summary.arms if arm.ablates}
-    plot = [(f"{c.condition} against {c.baseline}", c) for c in summary.comparisons]
-    plot += [(f"what {lacks[c.baseline]} adds", c) for c in summary.ablations]
-    cells = grouped(enumerate(summary.trials), lambda pair: (pair[1].scenario, pair[1].condition))
+
+def write_run_page(summary: Summary, trials: Sequence[tuple[TrialPaths, Result]], path: Path) -> Path:
+    every = wording.sections(summary)
+    rest = {section.title: section for section in every if not section.is_verdict}
+    shown = [rest.pop(title) for title in _AFTER_THE_GRID if title in rest]
+    whole = {arm.name for arm in summary.arms if not arm.ablates}
     return _write(
         path,
-        views(),
-        leads=leads,
+        "run.html",
+        (_view(*trial) for trial in trials),
+        leads=[section for section in every if section.is_verdict],
         verdict=summary.comparisons[0].verdict if summary.comparisons else "",
-        caveats=wording.caveats(summary),
-        plot=[(label, comparison) for label, comparison in plot if comparison.difference is not None],
+        caveat=verdicts.caveat(summary),
+        measured=verdicts.measured(summary),
+        cards=[row for row in summary.conditions if row.condition in whole],
+        ablation=verdicts.ablation(summary),
         arms=[arm.name for arm in summary.arms],
-        scenarios=grouped(
-            dict.fromkeys((result.family, result.scenario) for _, result in trials), lambda pair: pair[0]
-        ),
-        cells=cells,
-        sections=[(section, section.is_detail and section.title not in _FIRST) for section in rest],
+        families=grouped(dict.fromkeys((r.family, r.scenario) for _, r in trials), lambda pair: pair[0]),
+        cells=grouped(enumerate(summary.trials), lambda pair: (pair[1].scenario, pair[1].condition)),
+        shown=shown,
+        folded=[section for section in rest.values() if section.is_detail],
     )
 
 
-def write_log_page(log: Path, sections: Sequence[Section], path: Path) -> Path:
-    story = Story(log)
-    events = list(story.events())
-    loops = (line for loop in find_loops(story, events) for line in (*loop_lines(story, loop), ("", "")))
-    view = pack({"Timeline": timeline(story, events), "Reaction loops": loops})
-    rest = [(section, False) for section in sections[1:]]
-    return _write(path, [view], leads=sections[:1], verdict="", caveats=[], plot=[], scenarios=None, sections=rest)
+def write_log_page(story: Story, events: Sequence[Event], sections: Sequence[Section], path: Path) -> Path:
+    view = pack({"Timeline": timeline(story, events), "Reaction loops": every_loop(story, events, None)})
+    return _write(path, "log.html", [view], leads=sections[:1], verdict="", shown=sections[1:])
