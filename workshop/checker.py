@@ -105,8 +105,9 @@ def _arguments(call: Node, signature: Signature, stack: list[tuple[Node, Paramet
         return []
     count = f"{signature.required} to {len(params)}" if signature.required < len(params) else len(params)
     message = f"{call.name!r} takes {count} argument(s), not {len(call.args)}: {signature}"
-    # The engine ignores what is passed to something that takes nothing.
-    return [Problem("wrong-argument-count", message, call.start, call.end, "error" if params else "warning")]
+    # The engine ignores what is passed to something that takes nothing, and takes a bare `Add` for the operation.
+    is_tolerated = not params or (not call.args and call.name in CONSTANTS["Operation"].all)
+    return [Problem("wrong-argument-count", message, call.start, call.end, "warning" if is_tolerated else "error")]
 
 
 def _misfit(node: Node, param: Parameter) -> Problem | None:
@@ -141,7 +142,8 @@ def _is_wrong(node: Node, actual: str, types: tuple[str, ...]) -> bool:
         return "Any" not in actual and "Object" not in actual
     if node.kind == "constant":
         return not (actual in ("Team", "Color") and {"Team", "Color", "Player"}.intersection(types))
-    return actual in ("String", "Vector") and (types[0] == "Number" or types[0] in VALUE_DOMAINS)
+    is_plain = actual in ("String", "Vector") or (node.kind == "number" and node.name != "0")  # 0 is also Null
+    return is_plain and types[0] in ("Number", "String", "Vector", "Player", *VALUE_DOMAINS)
 
 
 def _undeclared(program: Program, uses: list[Node]) -> Iterator[Problem]:

@@ -29,7 +29,7 @@ KNOWN_GAPS = (
         "a value of another type, such as a player as a position",
         r"must have semantic type '[^']*', got (Player|Boolean|Array|Team|Color|EntityId)\b",
     ),
-    Gap("preset-text", 'preset text, such as String("Round")', "unknown localized string spelling"),
+    Gap("preset-text", 'preset text, such as String("Round")', "unknown localized string"),
     Gap("power-operator", "the ^ operator", r"unexpected character '\^'"),
     Gap(
         "variable-through-index",

@@ -1,5 +1,6 @@
 """Read values and statements into calls, with the game's operator precedence."""
 
+import re
 from dataclasses import replace
 from typing import Literal
 
@@ -19,6 +20,8 @@ _ARITHMETIC = {"+": "Add", "-": "Subtract", "*": "Multiply", "/": "Divide", "%":
 _OPERATORS = _ARITHMETIC | {"||": "Or", "&&": "And"}
 _MODIFIERS = {f"{symbol}=": name for symbol, name in (_ARITHMETIC | {"min": "Min", "max": "Max"}).items()}
 _NULL = Node("value", "Null")
+_NOTHING_OPENED = re.compile(r"\((?=\s*[,;?:&|=!])")  # as in `Current Map == Map(;`
+_AFTER_ACTION = re.compile(r"\s*[(;]")
 NAME_TYPES: dict[str, Scope] = {"GlobalName": "global", "PlayerName": "player", "Subroutine": "subroutine"}
 
 
@@ -59,8 +62,9 @@ class Expressions:
 
     def statement(self) -> Node:
         s = self._in
-        if s.kind == "name" and s.token not in self.globals and (action := ACTION_NAMES.find(s.token)):
-            return self._function("action", action, *self._known_name())
+        if s.kind == "name" and (action := ACTION_NAMES.find(s.token)):
+            if s.token not in self.globals or _AFTER_ACTION.match(s.text, s.end):
+                return self._function("action", action, *self._known_name())
         target = self.value()
         if s.kind != "=" and s.kind not in _MODIFIERS:
             return target
@@ -71,6 +75,10 @@ class Expressions:
         if variable.kind != "value" or variable.name not in ("Global Variable", "Player Variable"):
             message = "only a variable, or one element of one, can be assigned to; write Global.NAME or PLAYER.NAME"
             raise Unreadable(Problem("parse-error", message, target.start, target.end))
+        words = variable.args[-1] if variable.args else variable
+        if " " in words.name and words.name not in s.declared and not operation:
+            message = f"{words.name!r} is not the name of a variable; is a ';' or an operator missing?"
+            raise Unreadable(Problem("parse-error", message, words.start, words.end))
         name = f"{'Modify' if operation else 'Set'} {variable.name}{' At Index' if index else ''}"
         return Node("action", name, (*variable.args, *index, *operation, value), target.start, s.last_end)
 
@@ -122,7 +130,7 @@ class Expressions:
             return node
         if s.skip("!"):
             return _call("Not", self.value((), _TIGHTEST), start=start, end=s.last_end)
-        if s.skip("-"):
+        if s.skip("-") and s.kind != "-":
             node = self.value((), _TIGHTEST)
             if node.kind == "number":
                 return number(-float(node.name), start, s.last_end)
@@ -145,6 +153,10 @@ class Expressions:
         start, end = self._known_name()
         if s.kind == "member" and written.casefold() == "global":
             return _call("Global Variable", self._name("global"), start=start, end=s.last_end)
+        if written in ("Map", "Game Mode") and s.take(_NOTHING_OPENED):
+            message = f"the game writes this for a {written.lower()} that it no longer has; name another"
+            s.warnings.append(Problem("removed-constant", message, start, s.last_end, "warning"))
+            return _call("Null", start=start, end=s.last_end)
         value = VALUE_NAMES.find(written)
         if s.kind != "(":
             if member := constant(written, types, start, end):
@@ -194,7 +206,7 @@ class Expressions:
         params = signature.params
         if signature.variadic:
             return Node(kind, name, self._arguments([], types), start, max(end, self._in.last_end))
-        args = self._arguments([param.types for param in params], ())
+        args = self._arguments([param.types for param in params], (), name.endswith("Player Variable At Index"))
         end = self._in.last_end
         if name == "String" and args and args[0].kind in ("constant", "unknown") and not args[0].args:
             args = (replace(args[0], kind="text", domain=""), *args[1:])  # preset text may go unquoted
@@ -202,7 +214,8 @@ class Expressions:
             args += tuple(_default(param, end) for param in params[len(args) :])
         return Node(kind, name, args, start, end)
 
-    def _arguments(self, types: list[Types], others: Types) -> tuple[Node, ...]:
+    def _arguments(self, types: list[Types], others: Types, may_fold: bool = False) -> tuple[Node, ...]:
+        """With `may_fold`, `PLAYER.NAME` can stand for the first two, as the engine has it."""
         s = self._in
         if not s.skip("("):
             return ()
@@ -210,11 +223,18 @@ class Expressions:
         while s.kind != ")" or args:
             wanted = types[len(args)] if len(args) < len(types) else others
             scope = NAME_TYPES.get(wanted[0]) if wanted else None
+            if may_fold and len(args) == 1 and args[0].name == "Player Variable" and not self._is_at_name():
+                args, may_fold = [*args[0].args], False
+                continue
             args.append(self._variable(scope) if scope else self.value(wanted))
             if not s.skip(","):
                 break
         s.expect(")", "or ',' after an argument")
         return tuple(args)
+
+    def _is_at_name(self) -> bool:
+        s = self._in
+        return s.token in s.declared or (s.kind == "name" and not vocabulary.EVERY_NAME.find(s.token))
 
     def _variable(self, scope: Scope) -> Node:
         """Read an argument that is a name, not a value."""

@@ -108,6 +108,7 @@ class _Reader:
     def _declare(self, scope: Scope) -> None:
         while line := self._in.take(_DECLARATION):
             self.declarations.append(Declaration(int(line[1]), Node(scope, line[2], (), *line.span(2))))
+            self._in.declared.add(line[2])
             if scope == "global":
                 self._expressions.globals.add(line[2])
 
@@ -163,7 +164,7 @@ class _Reader:
         s = self._in
         statements = []
         while not s.skip("}"):
-            if s.skip("text") or s.skip(";"):  # a quoted comment, or an empty statement
+            if s.skip("text") or (what == "condition" and s.skip(";")):  # a quoted comment, or an empty condition
                 continue
             if s.kind == "end" or s.token in ("actions", "conditions", "rule"):
                 s.expected(f"'}}' to close the {what}s")

@@ -15,7 +15,7 @@ _TOKEN = re.compile(
       | (?P<symbol>[(),;{{}}\[\]?:] | [=!<>]=? | &&|\|\| | (?:[-+*/%^]|min|max)\ *=(?!=) | [-+*/%^])
       | (?P<number>(?:0[xX][0-9a-fA-F]{{1,16}}+ | [0-9]++\.?+[0-9]*+)(?!\w))
       | (?P<name>{_WORD}(?:(?:\s++ | - | :\ *+ | (?<=\b[A-Za-z])\.){_WORD}){{0,15}})
-      | \.\s*(?P<member>\w++(?:\ ++(?!(?:min|max)\ *=){_WORD})*+)
+      | \.\s*(?P<member>\w++(?:(?:\ ++(?!(?:min|max)\ *=) | -){_WORD}){{0,15}}+)
       | (?P<text>{TEXT})
       | (?P<end>\Z)
       | (?P<stray>.)
@@ -45,12 +45,19 @@ def _one_name(run: str) -> str:
     return next(filter(EVERY_NAME.find, reversed(prefixes)), run.partition("\n")[0].rstrip())
 
 
+def _before_minus(run: str) -> str:
+    """A hyphen after a variable's name is a minus sign if a value follows."""
+    name, _, rest = run.partition("-")
+    return name if rest[0].isdigit() or EVERY_NAME.find(_one_name(rest)) else run
+
+
 class Scanner:
     """`kind`, `token`, `start` and `end` describe the token that is next. A symbol is its own kind."""
 
     def __init__(self, text: str) -> None:
         self.text = text
         self.warnings: list[Problem] = []
+        self.declared: set[str] = set()  # the names of variables and subroutines, which may hold a space or a hyphen
         self.kind = self.token = ""
         self.start = self.end = self.last_end = 0
         self.advance()
@@ -65,6 +72,8 @@ class Scanner:
         token, self.start = match[kind], match.start(kind)
         if kind == "name":
             token = _one_name(token)
+        elif kind == "member" and "-" in token and token not in self.declared:
+            token = _before_minus(token)
         self.kind = token.replace(" ", "") if kind == "symbol" else kind
         self.token, self.end = token, self.start + len(token)
         return passed
@@ -87,13 +96,11 @@ class Scanner:
         return match
 
     def expected(self, what: str) -> NoReturn:
-        found = {"end": "the end of the file", "stray": "a quote that is never closed" * (self.token == '"')}.get(
-            self.kind
-        )
+        found = {"": "the end of the file", '"': "a quote that is never closed"}.get(self.token, repr(self.token[:40]))
         # What is missing at the end of a line belongs to that line, not to the next.
         missing = self.last_end and "\n" in self.text[self.last_end : self.start] and what.startswith(("';'", "')'"))
         start, end = (self.last_end, self.last_end) if missing else (self.start, self.end)
-        raise Unreadable(Problem("parse-error", f"expected {what}, found {found or repr(self.token[:40])}", start, end))
+        raise Unreadable(Problem("parse-error", f"expected {what}, found {found}", start, end))
 
     def unconfirmed(self, form: str, cure: str, start: int, end: int) -> None:
         message = f"the game never exports {form}, and may not import it; {cure}"
