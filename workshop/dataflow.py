@@ -10,7 +10,7 @@ from workshop.flow import LOOPS
 from workshop.simplify import ARITHMETIC, FALSE, VARIABLES, Simplifier, conjuncts, literal
 from workshop.tree import Node, Program
 
-Parts = dict[str, list[Node]]  # by name
+Parts = dict[str, list[Node]]  # by name, in lower case
 
 _SETTERS = ("Set Global Variable", "Set Player Variable")
 _MODIFIERS = ("Modify Global Variable", "Modify Player Variable")
@@ -156,8 +156,9 @@ class Dataflow:
                     continue
                 seen.add(id(part))
                 for form in self.forms(part):
-                    if form.args or form not in parts[form.name]:
-                        parts[form.name].append(form)
+                    named = parts[form.name.casefold()]
+                    if form.args or form not in named:
+                        named.append(form)
                 stack += part.args
                 stack += self._steering(part) if with_causes else ()
                 if _is_read(part) and (name := part.args[-1]) not in followed:

@@ -9,6 +9,7 @@ from itertools import pairwise
 from workshop.behaviour import Behaviour, Budget, Step, TooComplex, Tracer
 from workshop.checker import did_you_mean
 from workshop.dataflow import Dataflow, Parts
+from workshop.expressions import number
 from workshop.flow import LOOPS
 from workshop.reader import read
 from workshop.simplify import FALSE, VARIABLES, Simplifier, compare, literal, negated
@@ -41,6 +42,13 @@ def _is_wildcard(node: Node) -> bool:
     return node.name.startswith(_ANY) and node.kind != "text"
 
 
+def _as_written(node: Node) -> Node:
+    """Undo what the reader supplies: default arguments, and `Global.` before a name that it has met as a global."""
+    if node.name == "Global Variable" and node.args and node.start == node.args[0].start and _is_wildcard(node.args[0]):
+        return node.args[0]
+    return replace(node, args=tuple(_as_written(arg) for arg in node.args if arg.start != arg.end))
+
+
 def _event(written: str) -> str:
     if name := _EVENTS.find(written := written.strip()):
         return name
@@ -54,14 +62,16 @@ class _Wanted:
         self.subroutine = (rule.subroutine or _ANY) if rule.event.name == "Subroutine" else None
         self._events = None if self.subroutine else events
         # An empty rule or block still has to do something.
-        actions = [action for action in rule.actions if not action.disabled] or [Statement(_ANY_ACTION)]
+        actions = [Statement(_as_written(action)) for action in rule.live_actions] or [Statement(_ANY_ACTION)]
+        conditions = tuple(Statement(_as_written(one.node)) for one in rule.conditions if not one.disabled)
         filled = []
         for action, following in pairwise([*actions, _END]):
             is_empty = action.node.name in _STRUCTURE and following.node.name == "End"
             filled += [action, Statement(_ANY_ACTION)] if is_empty else [action]
-        self._rule = replace(rule, actions=(*filled, *[_END] * len(filled)))  # which close what is still open
+        closing = [_END] * len(filled)  # for whatever is still open
+        self._rule = replace(rule, conditions=conditions, actions=(*filled, *closing))
         self._steps: dict[str, list[Step]] = {}
-        for node in (*rule.event.args, *(statement.node for statement in (*rule.conditions, *actions))):
+        for node in (*rule.event.args, *(statement.node for statement in (*conditions, *actions))):
             _require_known(node)
         if not self._trace(""):
             raise PatternError("a rule of the pattern can never run")
@@ -130,9 +140,9 @@ def _require_known(root: Node) -> None:
 
 def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
     def agrees(pattern: str | None, text: str | None) -> bool:
-        return pattern == _ANY or fold(text or "") in map(fold, (pattern or "").split("|"))
+        return pattern == _ANY or fold(text or "") in map(fold, (pattern or "").removeprefix("?").split("|"))
 
-    # A list, such as the enabled heroes, is meant whole unless it has a `_`.
+    # A list, such as the enabled heroes, is meant whole unless it has a `_`. A `?` marks what it may have.
     items = [setting.name for setting in wanted if setting.value is None and setting.children is None]
     if items and not all(any(agrees(item, setting.name) for item in items) for setting in found):
         return False
@@ -145,7 +155,7 @@ def _has_settings(wanted: Sequence[Setting], found: Sequence[Setting]) -> bool:
             for other in found
         )
         for one in wanted
-        if one != Setting(_ANY)
+        if one != Setting(_ANY) and not one.name.startswith("?")
     )
 
 
@@ -170,8 +180,8 @@ def _candidates(wanted: Node, parts: Parts) -> list[Node]:
     if _is_wildcard(wanted) or wanted.kind == "text" or wanted.name in (*_HELPERS, "Hero"):
         return [part for named in parts.values() for part in named]
     if (value := literal(wanted)) is not None:
-        return [named[0] for named in parts.values() if literal(named[0]) == value]
-    return parts.get(wanted.name, [])
+        return [part for name in (number(value).name, "true", "false", "null") for part in parts.get(name, [])]
+    return parts.get(wanted.name.casefold(), [])
 
 
 class Matcher:
@@ -272,7 +282,8 @@ class Matcher:
             return self._among(wanted.args[0], [node], {bound}) if wanted.args else {bound}
         # Inside a helper nothing tells a constant's kind, so only what an author can name freely is told apart.
         is_lookalike = node.kind in ("text", *_NAMES) and node.kind != wanted.kind
-        if wanted.name != node.name or is_lookalike or len(wanted.args) > len(node.args):
+        is_named = wanted.name == node.name or (node.kind == "constant" and fold(wanted.name) == fold(node.name))
+        if not is_named or is_lookalike or len(wanted.args) > len(node.args):
             return set()
         orders = [node.args]
         if node.name in _SYMMETRIC:
@@ -280,6 +291,4 @@ class Matcher:
         elif node.name == "Compare" and len(node.args) == 3:
             left, sign, right = node.args
             orders.append(compare(right, _MIRRORED.get(sign.name, sign.name), left).args)
-        # The reader fills in the defaults of arguments that were left out, and gives them no length.
-        given = [arg for arg in wanted.args if not 0 < arg.start == arg.end]
-        return {more for args in orders for more in self._each(zip(given, args, strict=False), bound)}
+        return {more for args in orders for more in self._each(zip(wanted.args, args, strict=False), bound)}
