@@ -1,0 +1,8 @@
+settings {
+    "main": {
+        "modeName": "Spell Duel"
+    },
+    "gamemodes": {
+        "skirmish": {}
+    }
+}

@@ -1,0 +1,7 @@
+settings
+{
+	main
+	{
+		Mode Name: "Soul Harvest"
+	}
+}

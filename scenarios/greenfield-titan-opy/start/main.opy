@@ -1,0 +1,8 @@
+settings {
+    "main": {
+        "modeName": "Titan Hunt"
+    },
+    "gamemodes": {
+        "skirmish": {}
+    }
+}
