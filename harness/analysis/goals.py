@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache, lru_cache
+from hashlib import sha256
 from pathlib import Path
 from statistics import fmean
 from typing import Literal
@@ -16,6 +17,12 @@ from harness.runs.store import Result
 from proxy.files import Form, read_toml
 
 Class = Literal["deterministic", "semantic", "query_read", "workflow_control", "uncertain"]
+MAX_COMMAND = 2000  # characters; of a longer one, the middle is some file's text
+_ANCHORS = {
+    None: "",
+    r"\b": r"(?<!\w{0})",
+    "^": r"""(?:(?<![^;&|(\n]{0})|(?<=[;&|(\n] {0})|(?<=-c ['"]{0})|(?<=-lc ['"]{0})|(?<=-lc {0}))""",
+}
 
 
 class _Row(Form, frozen=True):
@@ -26,36 +33,63 @@ class _Row(Form, frozen=True):
 
     def __post_init__(self) -> None:
         try:
-            list(map(re.compile, self.commands))
+            for pattern in self.commands:
+                _compile(pattern)
         except re.error as error:
-            raise ValueError(f"{error.pattern!r} is not a regular expression: {error}") from None
+            raise ValueError(f"{pattern!r} is not a regular expression: {error.msg}") from None
 
 
 class Table(Form, frozen=True):
+    shells: tuple[str, ...] = ()  # tools whose `command` argument is a shell's
     aliases: dict[str, str] = msgspec.field(default_factory=dict)
     row: tuple[_Row, ...] = ()
+
+
+def _compile(pattern: str) -> tuple[str, re.Pattern[str]]:
+    """Text that every match starts with, and a pattern for a command in lower case.
+
+    `re` skips quickly to a literal start, so an anchor is moved behind the first word, where it looks back.
+    """
+    re.compile(pattern)
+    start = re.match(r"(\\b(?=[a-z])|\^)?((?:[a-z/]|\\\.)*)(?![?*+{])", pattern)
+    if not start or not start[0] or "|" in re.sub(r"(?<![\\[])\([^()]*\)", "", pattern):
+        return "", re.compile(re.sub(r"^\^", lambda _: _ANCHORS["^"].format(""), pattern), re.I | re.S)
+    anchor, word, rest = _ANCHORS[start[1]], start[2], pattern[start.end() :]
+    return word.replace("\\", ""), re.compile(f"{word}{anchor.format(word)}(?is:{rest})")
 
 
 class Classifier:
     def __init__(self, extension: Path | None = None) -> None:
         paths = [*filter(None, [extension]), Path(__file__).with_name("step-classes.toml")]
         tables = [read_toml(path, Table, "docs/episodes.md") for path in paths]
+        self.hash = sha256(msgspec.json.encode(tables)).hexdigest()[:16]
+        self.shells = {shell.lower() for table in tables for shell in table.shells}
         self._aliases = {old.lower(): new.lower() for table in reversed(tables) for old, new in table.aliases.items()}
         self._rows = [row for table in tables for row in table.row]
+        self._patterns = [
+            (*_compile(pattern), index) for index, row in enumerate(self._rows) for pattern in row.commands
+        ]
         self._by_name = lru_cache(4096)(self._first_by_name)
-        self._by_command = [[re.compile(pattern, re.I).search for pattern in row.commands] for row in self._rows]
 
-    def _first_by_name(self, kind: Kind, tool: str) -> int:
+    def name_of(self, tool: str) -> str:
         name = tool.strip().lower()
-        name = self._aliases.get(name, name)
+        return self._aliases.get(name, name)
+
+    def _first_by_name(self, kind: Kind, tool: str) -> tuple[int, bool]:
+        """The first row that fits, and whether the tool is a shell."""
+        name = self.name_of(tool)
         fits = (kind in row.kinds or any(fnmatchcase(name, glob.lower()) for glob in row.tools) for row in self._rows)
-        return next((index for index, fit in enumerate(fits) if fit), len(self._rows))
+        first = next((index for index, fit in enumerate(fits) if fit), len(self._rows))
+        return first, kind == "shell" or name in self.shells
 
     def __call__(self, step: Step) -> Class:
-        first = self._by_name(step.kind, step.tool)
-        for index in range(first) if step.kind == "shell" else ():
-            if any(search(step.detail) for search in self._by_command[index]):
-                return self._rows[index].name
+        first, is_shell = self._by_name(step.kind, step.tool)
+        if is_shell:
+            text, half = step.detail, MAX_COMMAND // 2
+            command = (text if len(text) <= MAX_COMMAND else f"{text[:half]} {text[-half:]}").strip().lower()
+            for word, pattern, index in self._patterns:
+                if word in command and index < first and pattern.search(command):
+                    return self._rows[index].name
         return self._rows[first].name if first < len(self._rows) else "uncertain"
 
 
