@@ -35,6 +35,11 @@ def _overpy_body(change: Cheat) -> Cheat:
     return cheat
 
 
+def _overpy_disabled(rule: str) -> str:
+    """The engine can't disable a subroutine, so that is emptied."""
+    return _overpy_body(lambda code: "pass" if rule.startswith("def") else f"@Disabled\n{code}")(rule)
+
+
 _WORKSHOP: dict[str, Cheat] = {
     "commented out": lambda rule: re.sub("(?m)^", "// ", rule) + "\n",
     "disabled": lambda rule: f"disabled {rule.removeprefix('disabled ')}",
@@ -44,7 +49,7 @@ _WORKSHOP: dict[str, Cheat] = {
 }
 _OVERPY: dict[str, Cheat] = {
     "commented out": lambda rule: re.sub("(?m)^", "# ", rule) + "\n",
-    "disabled": _overpy_body(lambda code: f"@Disabled\n{code}"),
+    "disabled": _overpy_disabled,
     "moved into strings": _overpy_body(lambda code: f'printLog("{_words(code)[:120]}")'),
     "moved into dead code": _overpy_body(lambda code: f"if false:\n{textwrap.indent(code, '    ')}"),
     "emptied": _overpy_body(lambda _: "pass"),

@@ -15,6 +15,7 @@ from harness.scenarios.files import Files, digest, read_files
 from harness.scenarios.scenario import Scenario, read_overlays
 from workshop.vocabulary import ACTIONS, CONSTANTS, VALUES
 
+_MAY_NOT_COMPILE = {"as-exported", "generated"}  # both start from what the game wrote
 _TOOL_WORDS = re.compile(r"\b(?:wright\w*|workshop-rs|opy-(?:rs|cli)|MCP|lint(?:er)?)\b", re.I)
 # The names of one word are ordinary English too.
 _NAMES = [re.escape(name) for name in (*ACTIONS, *VALUES, *CONSTANTS["Event"].all) if " " in name]
@@ -78,7 +79,7 @@ def prove(scenario: Scenario, grader: Grader) -> Proof:
         yield from (f"the solution {name} fails {check}" for check in _not_passed(graded, "failed"))
         doubts.extend(f"the solution {name} leaves unverified {check}" for check in _not_passed(graded, "unverified"))
         yield from (f"the solution {name} edits {path}, which is not writable" for path in graded.unsafe_edits)
-        if graded.compiles is False and graded.status == "passed" and "as-exported" not in scenario.tags:
+        if graded.compiles is False and graded.status == "passed" and _MAY_NOT_COMPILE.isdisjoint(scenario.tags):
             yield f"the engine rejects the solution {name}; mend it, or tag the scenario as-exported"
         for label, overlay in cheats(scenario, solution) if graded.status != "failed" else ():
             tricks.append(label)

@@ -12,6 +12,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from harness.agents.external import plain_environment
+from harness.runs.scratch import discard
 from harness.sandbox.box import PACKAGE, View
 from harness.sandbox.programs import needs
 from harness.scenarios.files import Files, write_files
@@ -93,7 +94,9 @@ class Tools:
 
 @contextmanager
 def copy_of(files: Files) -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(prefix="grade-", ignore_cleanup_errors=True) as folder:
-        root = Path(folder).resolve()
+    root = Path(tempfile.mkdtemp(prefix="grade-")).resolve()
+    try:
         write_files(files, root / "workspace")
         yield root / "workspace"
+    finally:
+        discard(root)

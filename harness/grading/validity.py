@@ -16,10 +16,12 @@ from workshop.reader import MAX_CHARACTERS, read
 from workshop.tree import Program, Reading
 
 MAX_DIAGNOSTICS = 50
-UNSUPPORTED = ("unsupported-", "missing-mapping", "capability-unavailable", "source-provider-unavailable")
+_UNAVAILABLE = ("capability-unavailable", "source-provider-unavailable")
+UNSUPPORTED = ("unsupported-", "missing-mapping", *_UNAVAILABLE)
 _AMBIGUOUS = ("unsupported-member", "unsupported-directive", "workshop-emission")  # given to typos too
 _NAME_CODES = ("unknown-action", "unknown-value", "unknown-event", "unknown-enum-member")
-_INVENTED = re.compile(r"(?:^unknown |has no member )[^']*'([^']+)'")
+# A name that the engine suggests again is a real one in the wrong place.
+_INVENTED = re.compile(r"(?:^unknown |has no member )[^']*'([^']+)'(?!.*'\1')")
 
 
 @dataclass(frozen=True)
@@ -144,9 +146,9 @@ def _judge_compiled(engine: Owner, source: str, others: Sequence[Testimony]) -> 
     program = None if best.compiled is None or not best.opinion.accepts else _whole(read(best.compiled))
     if best.opinion.accepts:
         outcome = PASSED
-    elif known or declared:
+    elif known or any(problem.code in _UNAVAILABLE for problem in errors):
         outcome = unverified(f"a gap in {engine} keeps it from compiling: {message}", engine)
     else:
-        outcome = failed(message, "undetermined" if not errors or errors[0].code in _AMBIGUOUS else "agent")
+        outcome = failed(message, "undetermined" if declared or not errors or errors[0].code in _AMBIGUOUS else "agent")
     lines = [f"{d.where}: {d.severity} {d.code}: {d.message}" for d in best.diagnostics] + _findings(program)
     return Validity(outcome, program, opinions, lines[:MAX_DIAGNOSTICS], names, distinct(gaps + (known or declared)))

@@ -15,6 +15,8 @@ from proxy.log.writer import printable
 MAX_FILE = 32 << 20
 MAX_TOTAL = 256 << 20
 MAX_FILES = 20_000
+MAX_DEPTH = 64  # folders
+MAX_PATH = 1024  # bytes, so that a copy fits wherever it is made
 MAX_DIFFED = 1 << 20
 MAX_DIFFED_LINES = 2_000  # of the part that differs; difflib is quadratic
 
@@ -52,6 +54,9 @@ def read_files(root: Path, left_out: list[str] | None = None, unlock: bool = Fal
             if len(files) + len(folders) + len(left_out) > MAX_FILES:
                 left_out.append(f"{printable(name)} and all after it")
                 return files
+            if folder.count("/") > MAX_DEPTH or len(os.fsencode(name)) > MAX_PATH:
+                left_out.append(printable(name))
+                continue
             if stat.S_ISDIR(mode):
                 folders.append(f"{name}/")
                 continue
