@@ -67,7 +67,7 @@ _decode_members = msgspec.json.Decoder(dict[str, Raw]).decode
 
 def require_utf8(data: bytes) -> None:
     """In pieces that stay in the cache, which is three times as fast for a large message."""
-    view = memoryview(data)
+    view = b"" if data.isascii() else memoryview(data)
     while view:
         view = view[codecs.utf_8_decode(view[:_PIECE], None, len(view) <= _PIECE)[1] :]
 

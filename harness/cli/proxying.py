@@ -85,7 +85,7 @@ def config(
     folders = {"workspace": workspace and workspace.absolute(), "log": log and log.absolute()}
     arguments = serve_arguments(condition, backend, wright, entry=entry, url=url, **folders)
     arguments += [word for value in header or () for word in ("--header", value)]
-    arguments += ["--", *o.anchored(command)] if command else []
+    arguments += ["--", *o.anchored([shutil.which(command[0]) or command[0], *command[1:]])] if command else []
     variables = re.findall(r"\$\{(\w+)\}", " ".join(chosen.server.headers.values())) if chosen.server else []
     say(f"Merge this into {PLACES[name]}.")
     print(mcp_entry(name, chosen.entry_name, arguments, variables))
@@ -119,20 +119,21 @@ def calls(
 
     Example: bench-proxy calls --loops
     """
-    from harness.analysis.loops import find_loops
     from harness.analysis.story import Call, Story
-    from harness.reports.timeline import call_object, loop_lines, loop_object, timeline
+    from harness.reports.timeline import call_object, timeline
 
     if loops and follow:
         raise InputError("A loop's end is known only when the log is whole. Give --loops or --follow, not both.")
     story = Story(find_log(log))
     events = story.events(follow)
     if loops:
-        found = find_loops(story, events)
-        for loop in found:
-            o.print_json(loop_object(loop), 0) if json else o.print_lines([*loop_lines(story, loop), ("", "")])
-        if not found:
-            say("No call in this log showed a diagnostic.")
+        from harness.reports.loops import lines_of_log, objects_of_log
+
+        if json:
+            for loop in objects_of_log(story.log):
+                o.print_json(loop, 0)
+        else:
+            o.print_lines(lines_of_log(story.log))
     elif json:
         for call in (event for event in events if isinstance(event, Call)):
             o.print_json(call_object(call), 0)

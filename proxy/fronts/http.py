@@ -134,6 +134,8 @@ class HttpFront:
             fault := headers.mismatch(message, exchange.headers, session.relay.tools if session else {})
         ):
             raise _Rejected(400, fault, messages.HEADER_MISMATCH, message.id)
+        if message.method == "initialize":  # it would bind the server that these clients share to the other era
+            raise _Rejected(404, "Method not found", messages.NO_METHOD, message.id)
         return session or self._begin(key, StatelessSession)
 
     def _live(self, key: str | bytes) -> Session | None:

@@ -93,6 +93,8 @@ class Session:
                 self._posting.respond(400, line)
 
     def _answer(self, waiter: _Waiter, answer: Message, line: bytes) -> None:
+        if waiter.exchange.headers.get("accept", "").startswith("text/event-stream"):  # the client's first choice
+            waiter.exchange.stream()
         waiter.exchange.respond(200, line)
 
     def _with_token(self, message: Message) -> _Waiter | None:

@@ -10,7 +10,7 @@ import msgspec
 
 from proxy.errors import InputError, say
 from proxy.log.records import FORMAT, FORMAT_VERSION, AnyRecord, Header, begins_a_log, blob_folder
-from proxy.messages import member
+from proxy.messages import member, require_utf8
 
 _decode = msgspec.json.Decoder(AnyRecord).decode
 
@@ -51,6 +51,7 @@ def read_log(path: Path, follow: bool = False) -> Iterator[AnyRecord]:
         if not (line := line.removeprefix(BOM_UTF8).strip()):
             continue
         try:
+            require_utf8(line)
             record = _decode(line)
         except (ValueError, RecursionError):
             record = None
