@@ -6,7 +6,6 @@ A rule is followed once, top to bottom. Where paths join, a condition is kept on
 
 from collections import defaultdict
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass, field
 
 from workshop.flow import LOOPS
@@ -190,8 +189,9 @@ class Tracer:
         for own in self._traced[key]:
             action, guards, repeats = own.action, caller.guards + own.guards, caller.repeats or own.repeats
             self._budget.spend(1 + len(guards) + len(caller.within))
-            # A copy, so that an action's identity tells which call of a subroutine it belongs to.
-            yield Step(copy(action) if caller.within else action, guards, repeats, caller.within)
+            if caller.within:  # a copy, so that an action's identity tells which call it belongs to
+                action = Node(action.kind, action.name, action.args, action.start, action.end)
+            yield Step(action, guards, repeats, caller.within)
             if action.name in ("Call Subroutine", "Start Rule") and action.args:
                 if (name := action.args[0].name) in self._bodies and name not in caller.within:
                     call = Step(action, guards, repeats, (*caller.within, name))

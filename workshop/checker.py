@@ -9,8 +9,8 @@ from itertools import islice
 
 from workshop.expressions import NAME_TYPES
 from workshop.flow import unclosed_loops
-from workshop.tree import Node, Problem, Program
-from workshop.vocabulary import ACTIONS, CONSTANTS, VALUE_DOMAINS, VALUES, Parameter, Signature, near_misses
+from workshop.tree import Node, Problem, Program, Setting
+from workshop.vocabulary import ACTIONS, CONSTANTS, VALUE_DOMAINS, VALUES, Names, Parameter, Signature, near_misses
 
 MAX_PROBLEMS = 200  # of each severity; each costs a search for near misses
 
@@ -19,6 +19,10 @@ _DEFAULT_VARIABLE = re.compile(r"[A-C]?[A-Z]|D[A-X]")
 _DEFAULT_SUBROUTINE = re.compile(r"Sub([1-9]?[0-9]|1[01][0-9]|12[0-7])")
 _ANYTHING = Parameter("", ("Any",))
 _FILTERS = (("EventTeam",), ("EventPlayer", "Hero"))
+_TEAMS = Names(["General", "Team 1", "Team 2"])
+_HERO_LIST = re.compile(r"(en|dis)abled heroes")
+_MAP_LIST = re.compile(r"(en|dis)abled maps")
+_MAP_VARIANT = re.compile(r"(?<!\S)(0|[0-9]{10,})(?!\S)")  # the time of day, as in `Petra 972777519512068154`
 
 
 def did_you_mean(written: str, names: Iterable[str]) -> str:
@@ -46,6 +50,7 @@ def _members(types: Iterable[str]) -> list[str]:
 
 def _mistakes(program: Program, uses: list[Node]) -> Iterator[Problem]:
     """Yield the errors, and add each use of a variable or subroutine to `uses` on the way."""
+    yield from _setting_mistakes(program.settings or (), ())
     declared = set()
     for node in (declaration.node for declaration in program.declarations):
         if node in declared and node.kind != "subroutine":
@@ -76,6 +81,30 @@ def _mistakes(program: Program, uses: list[Node]) -> Iterator[Problem]:
                 yield from _arguments(node, VALUES[node.name], stack)
         for loop in unclosed_loops(rule):
             yield _problem("parse-error", f"this {loop.name} has no End; add 'End;' after its last action", loop)
+
+
+def _setting_names(setting: Setting, path: tuple[str, ...]) -> tuple[str, Names] | None:
+    """What a line must name, if the vocabulary can tell. It has no keys or values of settings."""
+    match path:
+        case ("heroes",):
+            return "team", _TEAMS
+        case ("heroes", _) if setting.children is not None and not _HERO_LIST.fullmatch(setting.name):
+            return "hero", CONSTANTS["Hero"]
+        case ("heroes", _, parent) if _HERO_LIST.fullmatch(parent):
+            return "hero", CONSTANTS["Hero"]
+        case ("modes", mode, parent) if _MAP_LIST.fullmatch(parent) and CONSTANTS["Gamemode"].find(mode):
+            return "map", CONSTANTS["Map"]
+    return None
+
+
+def _setting_mistakes(settings: Iterable[Setting], path: tuple[str, ...]) -> Iterator[Problem]:
+    for setting in settings:
+        if named := _setting_names(setting, path):
+            (what, names), name = named, _MAP_VARIANT.sub("", setting.name).strip()
+            if name and not names.find(name):
+                message = f"unknown {what} {name[:100]!r} in the settings{did_you_mean(name, names.all)}"
+                yield Problem("unknown-setting", message, setting.start, setting.start + len(name))
+        yield from _setting_mistakes(setting.children or (), (*path, setting.name))
 
 
 def _event_mistakes(event: Node) -> Iterator[Problem]:

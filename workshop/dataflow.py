@@ -1,16 +1,17 @@
 """What a program's variables can hold, what code that rules out, and what each value is made from."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
-from workshop.behaviour import Behaviour, Budget, Step, behaviours
+from workshop.behaviour import Behaviour, Budget, Guards, Step, behaviours
 from workshop.expressions import number
 from workshop.flow import LOOPS
 from workshop.simplify import ARITHMETIC, FALSE, VARIABLES, Simplifier, conjuncts, literal
 from workshop.tree import Node, Program
 
 Parts = dict[str, list[Node]]  # by name, in lower case
+_Origin = Node | int  # a variable, or the pacing of the behaviour with this index
 
 _SETTERS = ("Set Global Variable", "Set Player Variable")
 _MODIFIERS = ("Modify Global Variable", "Modify Player Variable")
@@ -80,11 +81,10 @@ class Dataflow:
         live = _Reach(self._budget).live([step for behaviour in traced for step in behaviour.steps])
         self.behaviours = [replace(b, steps=tuple(step for step in b.steps if id(step) in live)) for b in traced]
         self._writes: defaultdict[Node, list[Node]] = defaultdict(list)
-        self._steps: dict[int, tuple[Step, list[Node]]] = {}
-        for behaviour in self.behaviours:
-            pacing = list(_pacing(behaviour))
+        self._places: dict[int, tuple[Guards, int]] = {}  # each action's conditions, and its behaviour's index
+        for index, behaviour in enumerate(self.behaviours):
             for step in behaviour.steps:
-                self._steps[id(step.action)] = step, pacing
+                self._places[id(step.action)] = step.guards, index
                 for name in _written(step.action):
                     self._writes[name].append(step.action)
         self._held = {  # the variables that are only ever set to one thing
@@ -95,7 +95,8 @@ class Dataflow:
         # Each entry holds its node, so that no other can take over the id.
         self._forms: dict[int, list[Node]] = {}
         self._folded: dict[int, tuple[Node, Node]] = {}
-        self._parts: dict[tuple[int, bool], tuple[Node, Parts]] = {}
+        self._sources: dict[tuple[int, bool], tuple[Node, list[Parts]]] = {}
+        self._origins: dict[tuple[_Origin, bool], tuple[Parts, set[_Origin]]] = {}
 
     def forms(self, node: Node) -> list[Node]:
         """A node, and all else that it stands for."""
@@ -138,40 +139,48 @@ class Dataflow:
                 self._folded[id(node)] = node, folded
         return self._folded[id(node)][1]
 
-    def sources(self, node: Node) -> Parts:
-        """All that a value is made from, followed through the variables that it reads."""
-        return self._gather(node, with_causes=False)
+    def sources(self, node: Node, with_causes: bool) -> list[Parts]:
+        """All that a node is made from, followed through the variables that it reads.
 
-    def causes(self, node: Node) -> Parts:
-        """The sources, and all that decides whether and when the actions among them run."""
-        return self._gather(node, with_causes=True)
-
-    def _gather(self, node: Node, with_causes: bool) -> Parts:
-        if (key := (id(node), with_causes)) not in self._parts:
-            parts: Parts = defaultdict(list)
-            stack, seen, followed = [node], set(), set()
-            while stack:
+        Its causes are all that decides whether and when it runs, or the actions that write those variables.
+        """
+        if (key := (id(node), with_causes)) not in self._sources:
+            found, followed = [self._split([node], [node] if with_causes else [])], set[_Origin]()
+            for _, origins in found:
                 self._budget.spend()
-                if id(part := stack.pop()) in seen:
-                    continue
-                seen.add(id(part))
+                found += [self._follow(origin, with_causes) for origin in origins - followed]
+                followed |= origins
+            self._sources[key] = node, [parts for parts, _ in found]
+        return self._sources[key][1]
+
+    def _follow(self, origin: _Origin, with_causes: bool) -> tuple[Parts, set[_Origin]]:
+        if (origin, with_causes) not in self._origins:
+            if isinstance(origin, int):
+                found = self._split(list(_pacing(self.behaviours[origin])), [])
+            else:
+                writes = self._writes.get(origin, [])
+                values = [arg for write in writes for arg in write.args[write.args.index(origin) + 1 :]]
+                found = self._split(values, writes if with_causes else [])
+            self._origins[origin, with_causes] = found
+        return self._origins[origin, with_causes]
+
+    def _split(self, values: list[Node], actions: list[Node]) -> tuple[Parts, set[_Origin]]:
+        """The parts of these values and of these actions' conditions, in all their forms, and where they lead."""
+        places = [self._places[id(action)] for action in actions if id(action) in self._places]
+        roots = [*values, *(guard for guards, _ in places for guard in guards)]
+        origins: set[_Origin] = {index for _, index in places}
+        parts: Parts = {}
+        self._budget.spend(len(roots))
+        for root in {id(root): root for root in roots}.values():
+            for part in root.walk():
+                self._budget.spend()
+                if _is_read(part):
+                    origins.add(part.args[-1])
                 for form in self.forms(part):
-                    named = parts[form.name.casefold()]
+                    named = parts.setdefault(form.name.casefold(), [])
                     if form.args or form not in named:
                         named.append(form)
-                stack += part.args
-                stack += self._steering(part) if with_causes else ()
-                if _is_read(part) and (name := part.args[-1]) not in followed:
-                    followed.add(name)
-                    for write in self._writes.get(name, ()):
-                        stack += write.args[write.args.index(name) + 1 :]
-                        stack += self._steering(write) if with_causes else ()
-            self._parts[key] = node, dict(parts)
-        return self._parts[key][1]
-
-    def _steering(self, action: Node) -> Iterable[Node]:
-        step, pacing = self._steps.get(id(action), (None, []))
-        return (*step.guards, *pacing) if step else ()
+        return parts, origins
 
 
 def _pacing(behaviour: Behaviour) -> Iterator[Node]:

@@ -48,6 +48,13 @@ KNOWN_GAPS = (
         "Enabled or Disabled as a setting's value",
         r"unknown setting boolean spelling '(Enabled|Disabled)'",
     ),
+    Gap("bare-game-mode", "a game mode with no settings, and so no braces", r"expected '\{' after game mode"),
+    Gap(
+        "held-player-at-index",
+        "an element of a variable of a player who is held in a player variable",
+        r"PlayerVariableAtIndex' expects (4..4 argument\(s\), got 5|5..5 argument\(s\), got 6)",
+        r"Player Variable At Index\(\s*[^;]*?(\.\w+|\))\s*,\s*\w+\s*,",
+    ),
 )
 PRECEDENCE = "operator-precedence"  # the engine accepts mixed operators, and groups them from the left
 KNOWN_TOPICS = {PRECEDENCE, *(gap.id for gap in KNOWN_GAPS)}

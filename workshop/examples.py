@@ -36,3 +36,9 @@ CLEAN = _PROJECT % "        Set Max Health(Event Player, 200);"
 MISSPELT = CLEAN.replace("Health", "Helth")
 ENDLESS_LOOP = _PROJECT % _LOOP
 MANY_LOOPS = _PROJECT % (_LOOP * 30)
+
+OVERPY_CLEAN = """rule "Reward":
+    @Event playerDealtFinalBlow
+    eventPlayer.setMaxHealth(200)
+"""
+OVERPY_MISSPELT = OVERPY_CLEAN.replace("Health", "Helth")

@@ -76,7 +76,7 @@ class Expressions:
             message = "only a variable, or one element of one, can be assigned to; write Global.NAME or PLAYER.NAME"
             raise Unreadable(Problem("parse-error", message, target.start, target.end))
         words = variable.args[-1] if variable.args else variable
-        if " " in words.name and words.name not in s.declared and not operation:
+        if " " in words.name and words.name not in s.declared and not (operation or index):
             message = f"{words.name!r} is not the name of a variable; is a ';' or an operator missing?"
             raise Unreadable(Problem("parse-error", message, words.start, words.end))
         name = f"{'Modify' if operation else 'Set'} {variable.name}{' At Index' if index else ''}"

@@ -1,7 +1,9 @@
 """Ask what a program does, in Workshop code with wildcards. docs/patterns.md describes the language."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
@@ -17,8 +19,6 @@ from workshop.tree import Node, Program, Rule, Setting, Statement
 from workshop.vocabulary import ACTIONS, CONSTANTS, VALUES, fold
 
 __all__ = ["Matcher", "Pattern", "PatternError", "TooComplex"]
-
-MAX_WORK = 2_000_000  # comparisons for one pattern
 
 Bindings = frozenset[tuple[str, Node]]
 
@@ -130,10 +130,14 @@ def _require_known(root: Node) -> None:
     for node in root.walk():
         if node.kind == "unknown" and not _is_ours(node.name):
             raise PatternError(f"unknown name {node.name!r}{did_you_mean(node.name, [*ACTIONS, *VALUES, *_HELPERS])}")
+        signature = {"action": ACTIONS, "value": VALUES}.get(node.kind, {}).get(node.name)
+        if signature and not signature.variadic and len(node.args) > len(signature.params):
+            raise PatternError(f"{node.name} takes no more than these arguments: {signature}")
         if node.kind != "unknown" or node.name not in _HELPERS:
             continue
-        if node.name == "Between" and [arg.kind for arg in node.args] != ["number"] * 2:
-            raise PatternError("Between takes two numbers")
+        limits = [float(arg.name) for arg in node.args if arg.kind == "number"]
+        if node.name == "Between" and not (len(limits) == len(node.args) == 2 and limits == sorted(limits)):
+            raise PatternError("Between takes two numbers, the lower first")
         if not node.args:
             raise PatternError(f"{node.name} needs something in its brackets")
 
@@ -173,6 +177,14 @@ def _tests(guard: Node) -> Iterator[Node]:
             yield compare(guard, "!=", FALSE)
 
 
+def _names(action: Node) -> set[str]:
+    """The names that a matching action can have. Empty if it can have any."""
+    inner = list(map(_names, action.args)) if action.kind == "unknown" else []
+    if action.name == "All Of" or (action.name == "Any Of" and all(inner)):
+        return set().union(*inner)
+    return {action.name} if action.kind == "action" else set()
+
+
 def _candidates(wanted: Node, parts: Parts) -> list[Node]:
     """The parts that could match, which spares trying the rest."""
     if wanted.kind == "unknown" and wanted.name == "Any Of":
@@ -189,16 +201,26 @@ class Matcher:
 
     def __init__(self, program: Program) -> None:
         self._program = program
-        self._budget = Budget(MAX_WORK)
+        self._budget = Budget()
+        self._found: dict[tuple[int, int, Bindings], set[Bindings]] = {}
 
     @cached_property
+    def _traced(self) -> Dataflow | None:
+        """Giving up takes the longest, so that is remembered too."""
+        with suppress(TooComplex, RecursionError):
+            return Dataflow(self._program)
+        return None
+
+    @property
     def _flow(self) -> Dataflow:
-        return Dataflow(self._program)
+        if self._traced is None:
+            raise TooComplex
+        return self._traced
 
     def matches(self, pattern: Pattern) -> bool:
         if not _has_settings(pattern.settings, self._program.settings or ()):
             return False
-        self._budget = Budget(MAX_WORK)
+        self._budget, self._found = Budget(), {}
         ways: set[Bindings] = {frozenset()}
         try:
             for wanted in pattern.rules:
@@ -210,7 +232,7 @@ class Matcher:
 
     def _rule(self, wanted: _Wanted, rule: Behaviour, bound: Bindings) -> Iterable[Bindings]:
         """The wanted steps in their order, with any others between."""
-        self._budget.spend()
+        self._budget.spend(1 + len(rule.steps) // 10)  # to pass over a step costs far less than to compare it
         if not (asked := wanted.steps(rule.event)):
             return ()
         steps = rule.steps
@@ -219,9 +241,12 @@ class Matcher:
         # Of two matches with the same bindings, the earlier leaves more to go on with. So nothing is tried twice.
         starts = {bound: 0}
         for one in asked:
+            names = _names(one.action)
+            places = [index for index, step in enumerate(steps) if not names or step.action.name in names]
             following: dict[Bindings, int] = {}
             for way, start in starts.items():
-                for index in range(start, len(steps)):
+                self._budget.spend(len(places) + 1)
+                for index in places[bisect_left(places, start) :]:
                     for more in self._step(one, steps[index], way):
                         following[more] = min(index + 1, following.get(more, len(steps)))
             starts = following
@@ -241,6 +266,13 @@ class Matcher:
 
     def _among(self, wanted: Node, nodes: Sequence[Node], ways: set[Bindings]) -> set[Bindings]:
         return {more for way in ways for node in nodes for more in self._node(wanted, node, way)}
+
+    def _within(self, wanted: Node, parts: Parts, bound: Bindings) -> set[Bindings]:
+        """Many actions read the same variables, so the answer is kept."""
+        self._budget.spend()
+        if (key := (id(wanted), id(parts), bound)) not in self._found:
+            self._found[key] = self._among(wanted, _candidates(wanted, parts), {bound})
+        return self._found[key]
 
     def _each(self, pairs: Iterable[tuple[Node, Node]], bound: Bindings) -> set[Bindings]:
         ways = {bound}
@@ -262,10 +294,9 @@ class Matcher:
             case "None Of":
                 return set() if any(self._node(no, node, bound) for no in wanted.args) else {bound}
             case "Contains" | "Depends On":
-                parts = self._flow.sources(node) if wanted.name == "Contains" else self._flow.causes(node)
-                ways = {bound}
+                ways, sources = {bound}, self._flow.sources(node, with_causes=wanted.name == "Depends On")
                 for part in wanted.args:
-                    ways = self._among(part, _candidates(part, parts), ways)
+                    ways = {more for way in ways for parts in sources for more in self._within(part, parts, way)}
                 return ways
         return {more for form in self._flow.forms(node) for more in self._same(wanted, form, bound)}
 

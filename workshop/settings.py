@@ -19,11 +19,12 @@ def read_settings(scanner: Scanner, parent: str = "settings", depth: int = 0) ->
     settings = []
     while not scanner.skip("}"):
         entry = scanner.take(_ENTRY) or scanner.expected(f"a setting, or '}}' to close {parent!r}")
-        line = entry[0].strip()
-        if scanner.kind == "{":
-            settings.append(Setting(line, children=read_settings(scanner, line, depth + 1)))
+        line, start = entry[0].strip(), entry.start()
+        if scanner.kind == "{" or not depth:
+            settings.append(Setting(line, None, read_settings(scanner, line, depth + 1), start))
         elif not _LISTS.fullmatch(parent) and (pair := _PAIR.fullmatch(line)):
-            settings.append(Setting(pair[1].strip(), unquote(pair[2]) if re.fullmatch(TEXT, pair[2]) else pair[2]))
+            value = unquote(pair[2]) if re.fullmatch(TEXT, pair[2]) else pair[2]
+            settings.append(Setting(pair[1].strip(), value, None, start))
         else:
-            settings.append(Setting(line))
+            settings.append(Setting(line, None, None, start))
     return tuple(settings)

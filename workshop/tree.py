@@ -68,6 +68,7 @@ class Setting:
     name: str
     value: str | None = None
     children: tuple["Setting", ...] | None = None
+    start: int = field(default=0, compare=False)
 
 
 @dataclass(frozen=True, slots=True)

@@ -17,13 +17,15 @@ def _parser() -> argparse.ArgumentParser:
     serve = commands.add_parser("serve", help="answer wright-agent/v1 requests, one a line")
     serve.add_argument("--transport", choices=["stdio"])
     check = commands.add_parser("check", help="print the project's diagnostics")
+    lint = commands.add_parser("lint", help="print the loops that can overload the server")
     build = commands.add_parser("compile", help="write the project as Workshop text")
     build.add_argument("-o", "--output", default=msgspec.UNSET)
     build.add_argument("--force", action="store_true")
-    check.add_argument("--all", action="store_true")
-    for command in (check, build):
-        command.add_argument("-f", "--format", choices=["json"])
-    for command in (serve, check, build):
+    for command in (check, lint):
+        command.add_argument("--all", action="store_true")
+    for command in (check, lint, build):
+        command.add_argument("-f", "--format", choices=["json"], help="the only format, so it can be left out")
+    for command in (serve, check, lint, build):
         command.add_argument("input", nargs="?", default=".", type=Path)
     agent = commands.add_parser("agent", help="print the operations as tools")
     agent.add_argument("what", choices=["tools"])
@@ -54,9 +56,11 @@ def main() -> int:
         for line in filter(bytes.strip, sys.stdin.buffer):
             _print(service.reply(line))
         return 0
-    is_check = options.command == "check"
-    ask = requests.Check(all=options.all) if is_check else requests.Compile(output=options.output, force=options.force)
-    _print(answer := service.build(ask))
+    if options.command == "compile":
+        answer = service.in_envelope(requests.Compile(output=options.output, force=options.force))
+    else:
+        answer = service.in_envelope((requests.Check if options.command == "check" else requests.Lint)(all=options.all))
+    _print(answer)
     return int(answer["exit"])
 
 

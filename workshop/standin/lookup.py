@@ -29,20 +29,33 @@ def _overpy_entry(hit: Json) -> Json:
     return _entry(hit.get("functionKind") or hit["hit"], name) | {"displayName": hit.get("displayName") or name} | call
 
 
-def lookup(ask: requests.Lookup) -> Json:
-    answer: Json = {"language": ask.language, "owner": NAME, "entries": []}
-    limit = ask.limit or 3
-    if ask.language == "opy":
-        return answer | {"owner": "opy-rs", "entries": list(map(_overpy_entry, overpy.find(ask.query or "", limit)))}
+def _overpy_entries(ask: requests.Lookup) -> Iterator[Json]:
+    for hit in overpy.find(ask.query or ask.within or ""):
+        if ask.within is None or fold(hit.get("domain", "")) == fold(ask.within):
+            yield _overpy_entry(hit)
+
+
+def _workshop_entries(ask: requests.Lookup, limit: int) -> list[Json]:
     entries = [entry for entry in _entries() if ask.kind in (None, entry["kind"])]
     if ask.within is not None:
         if not (domain := DOMAIN_NAMES.find(ask.within)):
             raise Refusal("lookup.unknownWithin", f"there is no enum {ask.within!r}; look up kind: enum")
         entries = [entry for entry in entries if entry["identity"].startswith(f"{domain}.")]
-    if ask.query:
-        names = sorted({entry["spelling"] for entry in entries}, key=lambda name: (len(name), name))
-        words = ask.query.casefold().split()
-        ranked = [name for name in names if all(word in fold(name) for word in words)][:limit]
-        ranked += near_misses(ask.query, names, limit, cutoff=0.6)
-        entries = sorted((e for e in entries if e["spelling"] in ranked), key=lambda e: ranked.index(e["spelling"]))
-    return answer | {"entries": entries[:limit]}
+    if not ask.query:
+        return entries
+    names = sorted({entry["spelling"] for entry in entries}, key=lambda name: (len(name), name))
+    words = ask.query.casefold().split()
+    ranked = [name for name in names if all(word in fold(name) for word in words)][:limit]
+    ranked += near_misses(ask.query, names, limit, cutoff=0.6)
+    return sorted((e for e in entries if e["spelling"] in ranked), key=lambda e: ranked.index(e["spelling"]))
+
+
+def lookup(ask: requests.Lookup) -> Json:
+    limit = ask.limit or 3
+    if ask.language == "opy":
+        # To an author, `player.teleport()` is an action like any other.
+        kinds = (ask.kind, f"member{(ask.kind or '').title()}")
+        owner, entries = "opy-rs", [entry for entry in _overpy_entries(ask) if not ask.kind or entry["kind"] in kinds]
+    else:
+        owner, entries = NAME, _workshop_entries(ask, limit)
+    return {"language": ask.language, "owner": owner, "entries": entries[:limit]}

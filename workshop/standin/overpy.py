@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 from collections.abc import Sequence
+from pathlib import Path
 
 from workshop.engines import OPY_CLI, Output, compile_overpy
 from workshop.standin.wire import Json, Refusal
@@ -32,16 +33,17 @@ def compile_project(entry: str) -> tuple[str, list[Json]]:
         raise Refusal("provider-refusal-no-answer", answer.message)
     diagnostics = []
     for row in answer.diagnostics:
-        span = row.get("span") and {"file": row["span"].get("file_id", 0)} | {
-            k: row["span"][k] for k in ("path", "start", "end")
-        }
         facts = {"code": row["code"], "stage": "frontend", "severity": row["severity"], "message": row["message"]}
-        diagnostics.append(facts | ({"span": span} if span else {}) | {"source": {"kind": "opy"}})
+        if span := row.get("span"):
+            path = str(Path(entry).parent / span["path"])  # the engine's paths start from the entry's folder
+            facts["span"] = {"file": span.get("file_id", 0), "path": path, "start": span["start"], "end": span["end"]}
+        diagnostics.append(facts | {"source": {"kind": "opy"}})
     return answer.workshop, diagnostics
 
 
-def find(query: str, limit: int) -> list[Json]:
-    status, stdout, stderr = _run(["lookup", "--format", "json", "--limit", str(limit), "--", query.replace("\0", "")])
+def find(query: str) -> list[Json]:
+    """The best hits, and enough of them to filter."""
+    status, stdout, stderr = _run(["lookup", "--format", "json", "--limit", "200", "--", query.replace("\0", "")])
     try:
         return list(json.loads(stdout).get("results", []))
     except ValueError:

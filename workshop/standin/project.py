@@ -80,7 +80,7 @@ class Loaded:
         self.identity = sha256(source.content).hexdigest()
         self.reading = read(source.workshop)
         self.program = self.reading.program
-        self._is_compiled = source.compiler_said is not None
+        self.is_compiled = source.compiler_said is not None
 
     @property
     def errors(self) -> list[Json]:
@@ -93,7 +93,7 @@ class Loaded:
         # We have no map from compiled text back to OverPy.
         return {
             "file": 0,
-            "path": "<provider-artifact>" if self._is_compiled else str(self.path),
+            "path": "<provider-artifact>" if self.is_compiled else str(self.path),
             "start": start,
             "end": end,
         }
@@ -147,7 +147,7 @@ class Loaded:
     @cached_property
     def summary(self) -> Json:
         kinds = Counter(kind for kind, _ in self.uses)
-        origin = ORIGIN | ({"kind": "opy"} if self._is_compiled else {})
+        origin = ORIGIN | ({"kind": "opy"} if self.is_compiled else {})
         return {"origin": origin, "files": 1, **{f"{k}s": kinds[k] for k in _KINDS.values()}, "rules": len(self.rules)}
 
     @property

@@ -52,7 +52,7 @@ class Service:
             case requests.Lookup():
                 return lookup(ask)
             case requests.Check() | requests.Compile():
-                return self.build(ask)
+                return self.in_envelope(ask)
         project = self._load()
         for problem in project.errors:
             raise Refusal(problem["code"], problem["message"])
@@ -73,18 +73,20 @@ class Service:
                 result = queries.summary(project)
         return result | {"snapshot": project.snapshot}
 
-    def build(self, ask: requests.Check | requests.Compile) -> Json:
-        """These two report a project that doesn't load in their envelope, where the others refuse."""
-        command, everything = ("check", ask.all) if isinstance(ask, requests.Check) else ("compile", True)
+    def in_envelope(self, ask: requests.Check | requests.Compile | requests.Lint) -> Json:
+        """An envelope tells of a project that doesn't load, where other answers refuse."""
+        command, everything = str(ask.__struct_config__.tag), isinstance(ask, requests.Compile) or ask.all
         try:
             project = self._load()
             if project.errors:
                 return envelope(command, 1, project.diagnostics, {}, everything)
-            result = (
-                _compile(project, ask)
-                if isinstance(ask, requests.Compile)
-                else {"program": project.summary, "next": []}
-            )
+            match ask:
+                case requests.Compile():
+                    result = _compile(project, ask)
+                case requests.Lint():
+                    result = queries.lint(project, ask)
+                case requests.Check():
+                    result = {"program": project.summary, "next": []}
             return envelope(command, 0, project.diagnostics, result, everything)
         except Refusal as refusal:
             return envelope(command, refusal.exit, [refusal.diagnostic], {})
@@ -98,7 +100,7 @@ class Service:
 
 def _compile(project: Loaded, ask: requests.Compile) -> Json:
     output = Path(ask.output or f"{project.path.stem}.ow")
-    text = write(project.program).encode()
+    text = (project.source.workshop if project.is_compiled else write(project.program)).encode()
     try:
         require_inside(output, "output-io")
         if output.exists() and output.samefile(project.path):
