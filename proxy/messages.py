@@ -131,6 +131,11 @@ def replaced(raw: bytes | Raw, value: object, key: str, *deeper: str) -> bytes:
     return encode(fields)
 
 
+def quoted(value: bytes) -> Raw:
+    """One line of JSON as a JSON string, without the cost of decoding it."""
+    return Raw(b'"%b"' % value.replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\t", b"\\t"))
+
+
 def one_line(text: bytes) -> bytes:
     """Line ends are only spaces to JSON, but some readers would take what follows one for another message."""
     if type(text) is Oversize or (b"\r" not in text and b"\n" not in text):

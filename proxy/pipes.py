@@ -19,11 +19,13 @@ class Framer:
     """Cuts a stream into lines, holding no more than the limit."""
 
     def __init__(self, limit: int = MAX_MESSAGE) -> None:
-        self._limit = limit
+        self._limit, self._small = limit, min(limit, 1 << 14)
         self._parts: list[bytes] = []
         self._size = 0
 
     def feed(self, chunk: bytes) -> list[bytes]:
+        if len(chunk) <= self._small and not self._parts and chunk.endswith(b"\n") and b"\r" not in chunk:
+            return chunk[:-1].split(b"\n")  # the usual case; `split` is slower than `find` only on long lines
         lines = []
         start = 0
         while (end := chunk.find(b"\n", start)) >= 0:
@@ -100,7 +102,7 @@ class Writer:
         self.backlog = 0
 
     def send(self, packets: list[Packet]) -> None:
-        self.write(b"\n".join([*[line for _, line in packets], b""]))
+        self.write(packets[0][1] + b"\n" if len(packets) == 1 else b"\n".join([*[line for _, line in packets], b""]))
 
     def write(self, data: bytes) -> None:
         sent = 0 if self._queue else self._try(data)

@@ -41,6 +41,9 @@ def find_entry(workspace: Path) -> str | None:
 
 
 def serve(condition: Condition, wright: Wright, site: Site, log: Path | None, port: int | None) -> None:
+    # Once glibc has freed a block this large, it reuses its heap for smaller ones. Otherwise every copy of a large
+    # message is mapped and faulted in anew, which nearly doubles its cost.
+    bytes(8 << 20)
     # Unlike epoll, poll also takes the plain files that a shell can redirect us to.
     loop = asyncio.SelectorEventLoop(selectors.PollSelector() if port is None else None)
     with asyncio.Runner(loop_factory=lambda: loop) as runner:

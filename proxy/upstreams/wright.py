@@ -110,7 +110,8 @@ class WrightServer(LocalServer):
             try:
                 reply = _decode_reply(line) if line.lstrip().startswith(b"{") else _Reply()
                 refused = bytes(reply.error).startswith(b"{")  # a line of its own log may have an `error` too
-                text = str(reply.error if refused else reply.result, "utf-8")
+                text = bytes(reply.error if refused else reply.result)
+                messages.require_utf8(text)
             except (ValueError, RecursionError):
                 if self._child and not self._child.reader.is_open:
                     return None  # it died in mid-line, and its exit says more
@@ -120,7 +121,8 @@ class WrightServer(LocalServer):
             elif not (request := self._take_running()):
                 return self._discard("protocol_error", "gave an answer that nothing had asked for")
             elif request.id is not None:
-                result = {"content": [{"type": "text", "text": text}]} | ({"isError": True} if refused else {})
+                content = [{"type": "text", "text": messages.quoted(text)}]
+                result = {"content": content, "isError": True} if refused else {"content": content}
                 self._sink.from_upstream([packet(request.id, result=result | request.extra)[1]])
         return self._send_next()
 

@@ -4,6 +4,7 @@ import asyncio
 import json
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -31,7 +32,7 @@ VALUES = st.recursive(
 def test_lines_come_out_as_they_went_in_however_the_stream_is_cut(lines, cuts, limit):
     stream, framer = b"".join(line + b"\n" for line in lines), Framer(limit)
     edges = [0, *sorted(cuts), None]
-    found = [line for start, end in zip(edges, edges[1:], strict=False) for line in framer.feed(stream[start:end])]
+    found = [line for start, end in pairwise(edges) for line in framer.feed(stream[start:end])]
     assert [None if isinstance(line, Oversize) else line for line in found] == [
         None if len(line) > limit else line for line in lines
     ]
