@@ -1,175 +1,100 @@
 """Find what is missing before anything is spent, and take Wright through all that we assume of it."""
 
 import asyncio
-import re
 import shutil
-from collections.abc import Callable, Iterator, Sequence
-from hashlib import sha256
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Literal
 
+from harness import assumptions
 from harness.agents.external import read_version, require_ready
 from harness.agents.profile import load_profile, shipped_profiles
-from harness.analysis.answers import Kind, payload, read_result
+from harness.analysis.answers import payload, text_of
 from harness.backend import BackendName, choose_backend
 from harness.grading.tools import Tools, copy_of
 from harness.probe import probing
+from harness.releases import STORE, provide_opy
 from harness.runs.rig import resolve_agent
 from harness.runs.sites import site_for
 from harness.sandbox.box import make_view, why_no_sandbox
 from harness.scenarios.files import File
 from proxy.conditions import load_condition
-from proxy.errors import BenchError, inert
-from proxy.messages import Json
+from proxy.errors import BenchError, CannotMeasure, inert
 from proxy.subject import prepare_subject
+from proxy.upstreams.catalog import CURES, Catalog, read_catalog
 from workshop.engines import OPY_CLI, WORKSHOP_CLI
-from workshop.examples import CLEAN, ENDLESS_LOOP, MANY_LOOPS, MISSPELT
-from workshop.reader import read
+from workshop.examples import CLEAN
 
 Finding = tuple[Literal["ok", "absent", "FAILED"], str]
 
 
-class Assumption(NamedTuple):
-    words: str
-    source: str
-    tool: str
-    arguments: Json
-    holds: Callable[[Any, Path], object]  # of the answer and the workspace
+def _finding(words: str, holds: object, instead: str) -> Finding:
+    return ("ok", f"  {words}") if holds else ("FAILED", inert(f"  {words}; {' '.join(instead.split())[:300]}"))
 
 
-def _first(kind: Kind, answer: Any) -> Any:
-    return read_result(kind, {}, answer).diagnostics[0]
-
-
-def _line_of(words: str, source: str) -> int:
-    return source[: source.index(words)].count("\n") + 1
-
-
-_ASSUMPTIONS = (
-    Assumption(
-        "its release is 0.29 or newer",
-        CLEAN,
-        "capabilities",
-        {},
-        lambda x, _: "standIn" in x or tuple(map(int, re.findall(r"\d+", x["version"])[:2])) >= (0, 29),
-    ),
-    Assumption("it declares raw Workshop", CLEAN, "capabilities", {}, lambda x, _: "workshop" in x["languages"]),
-    Assumption(
-        "a clean project passes `check`",
-        CLEAN,
-        "check",
-        {},
-        lambda x, _: x["ok"] and read_result("check", {}, x).complete,
-    ),
-    Assumption(
-        "`check` writes nothing into the project", CLEAN, "check", {}, lambda _, at: len(list(at.iterdir())) == 1
-    ),
-    Assumption("an edit is seen without a restart", MISSPELT, "check", {}, lambda x, _: x["ok"] is False),
-    Assumption(
-        "a misspelt action has its code and its position",
-        MISSPELT,
-        "check",
-        {},
-        lambda x, _: "unknown-action" in (d := _first("check", x)).code and d.start[0] == _line_of("Helth", MISSPELT),
-    ),
-    Assumption(
-        "other operations refuse a project that doesn't load",
-        "rule(",
-        "symbols",
-        {},
-        lambda x, _: x["code"] and x["message"],
-    ),
-    Assumption(
-        "a request that lacks a field is refused",
-        CLEAN,
-        "references",
-        {},
-        lambda x, _: x["code"] == "malformed-request",
-    ),
-    Assumption(
-        "`inputIdentity` is the entry's SHA-256",
-        CLEAN,
-        "project",
-        {},
-        lambda x, _: x["inputIdentity"] == sha256(CLEAN.encode()).hexdigest(),
-    ),
-    *(
-        Assumption(
-            f"`{tool}` places a loop that never waits",
-            ENDLESS_LOOP,
-            tool,
-            {},
-            lambda x, _: (
-                (d := _first("lint", x)).code == "while-without-wait" and d.start[0] == _line_of("While", ENDLESS_LOOP)
-            ),
-        )
-        for tool in ("lint", "findings")
-    ),
-    Assumption(
-        "a list that is cut short says so",
-        MANY_LOOPS,
-        "findings",
-        {},
-        lambda x, _: (
-            (found := read_result("lint", {}, x)).complete == (len(found.diagnostics) >= MANY_LOOPS.count("While"))
-        ),
-    ),
-    Assumption(
-        "`all` lifts the cap", MANY_LOOPS, "findings", {"all": True}, lambda x, _: read_result("lint", {}, x).complete
-    ),
-    Assumption(
-        "`references` gives the rule of each use",
-        CLEAN,
-        "references",
-        {"symbol": "score"},
-        lambda x, _: {row["rule"] for row in x["references"]} - {None} == {0},
-    ),
-    Assumption(
-        "`callGraph` is a list of edges",
-        CLEAN,
-        "call_graph",
-        {},
-        lambda x, _: [edge["callee"] for edge in x] == ["reward"],
-    ),
-    Assumption(
-        "`lookup` finds an action by its name",
-        CLEAN,
-        "lookup",
-        {"language": "workshop", "query": "Set Max Health"},
-        lambda x, _: "Set Max Health" in [entry["spelling"] for entry in x["entries"]],
-    ),
-    Assumption(
-        "`compile` writes Workshop text where it is told",
-        CLEAN,
-        "compile",
-        {"output": "out.ow"},
-        lambda x, at: read_result("check", {}, x).wrote and not read((at / "out.ow").read_text()).errors,
-    ),
-)
-
-
-async def _examine_wright(tools: Tools) -> list[Finding]:
+async def _try_session(tools: Tools, entry: str, assumed: Sequence[assumptions.Assumption]) -> list[Finding]:
+    """Through the proxy and in the sandbox, as a trial would."""
     assert tools.wright
-    condition = load_condition("wright")
-    with copy_of({"mode.ws": File(CLEAN.encode())}) as copy:
-        site = site_for(condition, tools, copy, "mode.ws", ())
-        subject = await prepare_subject(condition, tools.wright, site)
-        findings: list[Finding] = [("ok", f"backend: {subject.backend}, with {len(subject.tools)} tools")]
-        async with probing(subject, site) as probe:
-            for assumption in _ASSUMPTIONS:
-                (copy / "mode.ws").write_text(assumption.source)
-                answer = await probe.call(f"wright_{assumption.tool}", assumption.arguments)
+    condition, findings = load_condition("wright"), []
+    with copy_of({entry: File(assumed[0].source.encode())}) as copy:
+        site = site_for(condition, tools, copy, entry, ())
+        async with probing(await prepare_subject(condition, tools.wright, site), site) as probe:
+            for assumption in assumed:
+                (copy / entry).write_text(assumption.source)
+                answer = await probe.call(f"wright_{assumption.tool}", assumption.arguments or {})
                 try:
-                    holds = assumption.holds(payload(answer), copy)
-                except (LookupError, TypeError, AttributeError, OSError):  # a shape that we didn't expect
+                    holds = assumption.holds(assumptions.Seen(payload(answer), copy))
+                except (LookupError, TypeError, AttributeError, ValueError, OSError):  # a shape that we didn't expect
                     holds = False
-                said = (
-                    ""
-                    if holds
-                    else f"; it answered {bytes(answer.error or answer.result)[:200].decode(errors='replace')}"
-                )
-                findings.append(("ok" if holds else "FAILED", inert(f"  {assumption.words}{said}")))
+                findings.append(_finding(assumption.words, holds, f"it answered {text_of(answer)}"))
     return findings
+
+
+def _try_process(tools: Tools, catalog: Catalog) -> Iterator[Finding]:
+    """As the grader does, with every request sent at once."""
+    with copy_of({"mode.ws": File(CLEAN.encode())}) as copy:
+        answers, output = tools.ask_backend(copy, "mode.ws", [{"op": op} for op in ("check", "none", "capabilities")])
+    in_order = [list(answer) for answer in answers] == [["result"], ["error"], ["result"]]
+    in_order = in_order and "operations" in str(answers[-1])
+    said = f"it said {output.stdout.decode(errors='replace') or 'nothing'}"
+    yield _finding("it answers each request with one line, in order", in_order, said)
+    yield _finding("it exits 0 when its input ends", output.status == 0, f"it {output.ending}")
+    if in_order:
+        lacking = set(answers[-1]["result"]["operations"]) - set(catalog.operations.values())
+        yield _finding("`agent tools` describes every operation", not lacking, f"it lacks {', '.join(sorted(lacking))}")
+    if (version := tools.versions.get("wright")) is not None:
+        agrees = version and catalog.backend.version.startswith(version)
+        yield _finding("`--version` gives the release that `capabilities` does", agrees, f"it gave {version!r}")
+
+
+def _try_overpy(tools: Tools, catalog: Catalog) -> Iterator[Finding]:
+    try:
+        if "opy" not in catalog.languages:
+            raise CannotMeasure("this backend doesn't declare it")
+        if catalog.backend.kind == "wright":
+            store, version = provide_opy(catalog.command)
+            tools = replace(tools, wright_env={STORE: str(store)})
+            yield "ok", inert(f"OverPy: opy-provider {version}")
+        elif OPY_CLI in tools.engines:
+            yield "ok", f"OverPy: {OPY_CLI}"
+        else:
+            raise CannotMeasure(f"the stand-in needs {OPY_CLI}")
+    except CannotMeasure as error:
+        yield "absent", inert(f"OverPy: {error}")
+    else:
+        yield from asyncio.run(_try_session(tools, "main.opy", assumptions.OVERPY))
+
+
+def _examine_wright(tools: Tools) -> Iterator[Finding]:
+    assert tools.wright
+    if not shutil.which(tools.wright.command[0]):
+        raise CannotMeasure(f"there is no `wright` on PATH. {CURES}")
+    catalog = asyncio.run(read_catalog(tools.wright.kind, tools.wright.command))
+    yield "ok", inert(f"backend: {catalog.backend}, with {len(catalog.tools)} tools")
+    yield from _try_process(tools, catalog)
+    yield from asyncio.run(_try_session(tools, "mode.ws", assumptions.WORKSHOP))
+    yield from _try_overpy(tools, catalog)
 
 
 def examine(
@@ -198,6 +123,6 @@ def examine(
         else:
             yield "absent", f"grader: {engine} ({role}): cargo install --locked {engine}"
     try:
-        yield from asyncio.run(_examine_wright(tools))
+        yield from _examine_wright(tools)
     except BenchError as error:
         yield "FAILED", f"backend: {error}"

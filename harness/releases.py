@@ -8,6 +8,7 @@ import shutil
 import sys
 import tarfile
 import tempfile
+import zlib
 from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
@@ -42,7 +43,7 @@ def _fetch(url: str) -> bytes:
 
     try:
         return httpx2.get(url, follow_redirects=True, timeout=60).raise_for_status().content
-    except httpx2.HTTPError as error:
+    except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx2.HTTPStatusError) else error
         raise CannotMeasure(f"Can't download {url}: {cause}. Check the version, or give --wright a path.") from None
 
@@ -60,15 +61,19 @@ def _download(version: str, path: Path) -> None:
         with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
             member = tar.extractfile(f"{name}/wright")
             binary = member.read() if member else b""
-    except (tarfile.TarError, KeyError):
+    except (tarfile.TarError, zlib.error, EOFError, OSError, KeyError):
         binary = b""
     if not binary:
         raise CannotMeasure(f"{url} holds no {name}/wright. Give --wright a path.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-        partial.write(binary)
-    Path(partial.name).chmod(0o755)
-    Path(partial.name).replace(path)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # Another run may be fetching the same version, and must never find half a file.
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            (partial := Path(scratch, path.name)).write_bytes(binary)
+            partial.chmod(0o755)
+            partial.replace(path)
+    except OSError as error:
+        raise CannotMeasure(f"Can't keep Wright in {path.parent}: {error.strerror}. Give --wright a path.") from None
 
 
 def provide_opy(wright: Sequence[str]) -> tuple[Path, str]:

@@ -39,7 +39,7 @@ class Comparison(Estimate, frozen=True, kw_only=True):
     separate_nothing: list[str]
     unpaired: list[str]
     by_wrights_verdict: Estimate | None
-    judge: str | None  # who gave that verdict: Wright, or its engines where it gave none
+    judge: Literal["wright", "engine"] | None  # who gave that verdict: Wright, or its engines where it gave none
     as_exported: Estimate | None
     hangs_on: list[Doubt]
 
@@ -134,7 +134,7 @@ def compare(arms: tuple[Arm, Arm], base: Sequence[Result], other: Sequence[Resul
         separate_nothing=[name for name, (before, after) in named.items() if before.rate == after.rate in (0, 1)],
         unpaired=sorted({result.scenario for result in (*base, *other)} - named.keys()),
         by_wrights_verdict=wrights if judges else None,
-        judge="wright" if "wright" in judges else " and ".join(sorted(judges)) or None,
+        judge=None if not judges else "wright" if "wright" in judges else "engine",
         as_exported=_estimate([named[name] for name in sorted(exported)], alpha) if exported else None,
         hangs_on=[doubt for doubt, others in doubts.items() if any(one.verdict != main.verdict for one in others)],
     )

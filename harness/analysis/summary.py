@@ -169,7 +169,7 @@ def diagnostic_rows(loops: Iterable[LoopSummary]) -> list[DiagnosticRow]:
         resolved = [loop for loop in seen if loop.end == "resolved"]
         rounds = median(loop.rounds for loop in resolved) if resolved else None
         seconds = median(loop.seconds or 0 for loop in resolved) if resolved else None
-        example = next((loop for loop in seen if loop.end != "resolved"), seen[0]).message
+        example = max(seen, key=lambda loop: (loop.end not in ("resolved", "unknown"), loop.failures)).message
         rows.append(
             DiagnosticRow(
                 code, false_alarm, len(seen), dict(Counter(loop.end for loop in seen)), rounds, seconds, example

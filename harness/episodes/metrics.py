@@ -163,7 +163,7 @@ def _tally(log: EventLog, mode: Mode, skill: str, number: int, own: str, classif
     if not log.path.is_file():
         raise CannotMeasure(f"{log.path} is missing, or is not a file. Give a session's events.jsonl with --events.")
     if not next(log.events(), None):
-        cause = "None of its lines is a Copilot CLI event in UTF-8" if log.bad_lines else "It is empty"
+        cause = "No line of it is one JSON event in UTF-8" if log.bad_lines else "It is empty"
         raise CannotMeasure(f"{log.path} has no events. {cause}. Give a session's events.jsonl with --events.")
     loads = read_loads(log)
     window = session_window(loads, own) if mode == "session" else episode_window(loads, skill, number, own)

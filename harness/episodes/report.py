@@ -56,6 +56,8 @@ def caveats(m: Metrics, lines: Sequence[Line], baseline: Baseline | None) -> Ite
         yield "Tokens are unknown: the log has no usage records for this stretch."
     elif m.llm_calls_without_usage:
         yield f"Tokens are a lower bound: {plural(m.llm_calls_without_usage, 'model call')} recorded no usage."
+    if m.bad_event_lines:
+        yield f"Skipped {plural(m.bad_event_lines, 'line')} of the log that could not be read."
     if baseline and baseline.is_old:
         yield (
             f"The baseline is of the older schema {baseline.schema_version}, whose total counts the cache twice. Its "
@@ -77,8 +79,6 @@ def _notes(m: Metrics, lines: Sequence[Line]) -> Iterator[str]:
         yield f"At shutdown the CLI counted {number(m.shutdown_tokens)} tokens, which differs from its usage records."
     if m.mode == "episode" and m.other_skill_invokes:
         yield f"Other skills in this session: {listed(m.other_skill_invokes)}."
-    if m.bad_event_lines:
-        yield f"Skipped {plural(m.bad_event_lines, 'line')} that could not be read."
 
 
 def contents(m: Metrics, lines: Sequence[Line], baseline: Baseline | None, kept: str) -> dict[str, Parts]:

@@ -114,7 +114,7 @@ def markdown(sections: Iterable[Section]) -> str:
     def blocks() -> Iterator[str]:
         for index, section in enumerate(sections):
             yield f"{'##' if index else '#'} {escape_markdown(section.title)}"
-            for part in [*section.parts, section.legend] if section.legend else section.parts:
+            for part in [section.legend, *section.parts] if section.legend else section.parts:
                 if isinstance(part, str):
                     yield escape_markdown(part)
                 elif isinstance(part, Bullets):

@@ -64,10 +64,11 @@ def _blocks(sections: Iterable[Section], console: Console) -> Iterator[Renderabl
         for word, tone in _TONES.items() if section.is_verdict else ():
             title.highlight_regex(rf"\b{word}(?= on th)", tone)
         yield title
-        for position, part in enumerate(section.parts):
-            yield Padding(_shown(part, console), (int(position > 0 or section.is_verdict), 0, 0, 2))
         if section.legend:
             yield Padding(Text(section.legend, "dim"), (0, 0, 0, 2))
+        for position, part in enumerate(section.parts):
+            is_apart = position > 0 or section.is_verdict or bool(section.legend)
+            yield Padding(_shown(part, console), (int(is_apart), 0, 0, 2))
 
 
 def print_terminal(sections: Iterable[Section]) -> None:

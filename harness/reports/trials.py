@@ -7,6 +7,7 @@ from itertools import islice
 import msgspec
 
 from harness.analysis.story import Event, Story
+from harness.reports.document import plural
 from harness.reports.loops import every_loop, process_words
 from harness.reports.timeline import Line, Tone, diff_line, timeline
 from harness.runs.store import Result
@@ -38,8 +39,27 @@ def detail_lines(result: Result) -> Iterator[Line]:
         "flag": process.flags,
     }
     yield from (_line(label, item) for label, items in lists.items() for item in items)
-    setting = ["timed out"] * (result.stop == "timeout") + ["isolated" if result.setup.isolated else "not isolated"]
-    yield "dim", f"{'process':12}{process_words(process)}; {', '.join(setting)}"
+    yield "dim", f"{'process':12}{process_words(process)}"
+    facts = [f"{result.seconds:,.1f} s"] if result.seconds is not None else []
+    facts += [plural(result.total_tokens, "token")] if result.total_tokens is not None else []
+    facts += ["timed out"] * (result.stop == "timeout") + ["isolated" if result.setup.isolated else "not isolated"]
+    yield "dim", f"{'trial':12}{', '.join(facts)}"
+
+
+def checks_lines(result: Result) -> Iterator[Line]:
+    """For a page, whose title already names the trial."""
+    if not any(result.reason.startswith(f"{check.id}: ") for check in result.project.checks) and result.reason:
+        yield _line(result.verdict, result.reason)
+    yield from detail_lines(result)
+
+
+def _change_lines(diff: str) -> Iterator[Line]:
+    lines = diff.split("\n")[:-1]
+    for before, line, after in zip(["", *lines], lines, [*lines[1:], ""], strict=False):
+        if line.startswith("--- ") and after.startswith("+++ "):
+            yield "head", inert(line[6:] + " (deleted)" if after == "+++ /dev/null" else after[6:])
+        elif not (before.startswith("--- ") and line.startswith("+++ ")):
+            yield diff_line(line)
 
 
 def result_lines(result: Result, in_full: bool) -> Iterator[Line]:
@@ -60,8 +80,8 @@ def pack(parts: Mapping[str, Iterable[Line]]) -> bytes:
 def trial_view(result: Result, story: Story, events: Sequence[Event], diff: str) -> bytes:
     """Made when a trial is graded, so that a report on a million calls needn't read them again."""
     parts = {
-        "Checks": result_lines(result, in_full=True),
-        "Changes": map(diff_line, diff.split("\n")[:-1]),
+        "Checks": checks_lines(result),
+        "Changes": _change_lines(diff),
         "Timeline": timeline(story, events),
         "Reaction loops": every_loop(story, events, result.project),
     }

@@ -42,9 +42,9 @@ def _notes(c: Comparison) -> Iterator[str]:
     if c.verdict == "inconclusive":
         yield from _undecided(c)
     if c.by_wrights_verdict:
-        judge = "Wright's own verdict" if c.judge == "wright" else f"the verdict of Wright's engine ({c.judge})"
+        judge = "Wright" if c.judge == "wright" else "Wright's engine"
         effect = "The answer hangs on this" if "validity" in c.hangs_on else "The answer is the same"
-        yield f"By {judge} on validity, the pass rate goes {_rates(c.by_wrights_verdict)}. {effect}."
+        yield f"With {judge} as the judge of validity, it goes {_rates(c.by_wrights_verdict)}. {effect}."
     if "undetermined" in c.hangs_on:
         yield "The answer hangs on the undetermined failures: were they passes, it would be another."
     if c.as_exported:

@@ -49,7 +49,7 @@ def _conditions(rows: Sequence[ConditionRow]) -> Section:
     k, cells = rows[0].k, [[row.condition, *_rate_cells(row), percent(row.uptake)] for row in rows]
     legend = (
         f"pass^{k}: the chance that {k} of {k} tries pass. Tokens, seconds and correction rounds are means. "
-        f"Uptake: trials that called a tool. {UNKNOWN} is unknown."
+        "Uptake: the trials that called a tool. A dash is unknown."
     )
     return Section("Conditions", _table(["Condition", *_rate_head(k), "Uptake"], cells), legend=legend)
 
@@ -84,7 +84,7 @@ def _failures(summary: Summary) -> Section:
     return Section("Failures by owner", parts, is_detail=True)
 
 
-_GAPS = "Faults of the product, whether or not the work succeeded. `bench-proxy gaps` drafts an issue for each."
+_GAPS = "Faults of the product, whether or not the work succeeded. The gaps command drafts an issue for each."
 
 
 def _gaps(summary: Summary) -> Section:
@@ -103,7 +103,9 @@ def _diagnostics(rows: Sequence[DiagnosticRow]) -> Section:
     legend = "Those most often left unresolved come first. Rounds and seconds are medians of the resolved."
     if any(row.false_alarm for row in rows):
         legend += " A false one comes from a known gap of the engine, and doesn't count against the agent."
-    return Section("Diagnostics", _table(head, list(map(cells, rows))), is_detail=True, legend=legend)
+    stuck = [row for row in rows if not row.false_alarm and row.ends.keys() - {"resolved", "unknown"}][:3]
+    examples = [Bullets([f"An unresolved {row.code}: {row.example}" for row in stuck])] if stuck else []
+    return Section("Diagnostics", [*_table(head, list(map(cells, rows))), *examples], is_detail=True, legend=legend)
 
 
 def _tools(rows: Sequence[ToolRow], with_uptake: bool = True) -> Section:

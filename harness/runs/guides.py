@@ -1,74 +1,107 @@
-"""The documents about a tool that a guide arm lays in the workspace, and whether the agent read them."""
+"""The documents about a tool that a guide arm lays in the workspace, and keeping them out of the agent's work."""
 
 import re
-from collections.abc import Collection, Mapping, Sequence
-from fnmatch import fnmatchcase
+import shlex
+import textwrap
+from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from harness.agents.profile import Profile
-from harness.agents.transcript import Step
-from harness.runs.store import GuideUse
-from harness.scenarios.files import File, Files, read_files
+from harness.runs.consultation import guide_use
+from harness.scenarios.files import File, Files, read_files, write_files
 from proxy.conditions import Condition
 from proxy.errors import InputError
 
-_READS = re.compile(r"(?:^|[\s'\"(/])(?:cat|less|more|head|tail|sed|awk|grep|rg|bat|nl|python3?)\s(.*)")
-_LISTERS = ("glob", "list", "ls")
+INDEX, SKILL = "AGENTS.md", "SKILL.md"
+MAX_SUMMARY = 160  # characters for a tool in the index
+_BEGIN, _END = b"\n<!-- tools -->\n", b"<!-- /tools -->\n"
+_APPENDED = re.compile(rb"\r?\n<!-- tools -->\r?\n.*<!-- /tools -->(?:\r?\n)?", re.S)
+__all__ = ["guide_use"]
 
 
-def _generate(name: str, tools: Mapping[str, str], skill: str | None) -> tuple[str, Files]:
-    index = [f"# Tools\n\nThe `{name}` MCP server has tools for this project. Use them to check your work.\n"]
-    index += [f"- `{tool}`: {re.split(r'(?<=[.!?]) ', ' '.join(text.split()))[0]}" for tool, text in tools.items()]
-    index += [f"\n`{skill}` describes them in full."] if skill else []
-    head = (
-        f"---\nname: {name}\ndescription: How to use the {name} tools. Read it before you work on this project.\n---\n"
-    )
+def _summary(description: str) -> str:
+    first = re.split(r"(?<=[.!?])\s|\n\s*\n", description.strip())[0]
+    return textwrap.shorten(first, MAX_SUMMARY, placeholder="...")
+
+
+def _generated(server: str, tools: Mapping[str, str], skills: str | None) -> tuple[str, Files]:
+    """The index, and the skill's files by their paths among the skills."""
+    name = server.lower()[:64].strip("-")  # as the Agent Skills format requires
+    index = [f"# Tools\n\nThe `{server}` MCP server has tools for this project. Use them where they fit the task.\n"]
+    index += [f"- `{tool}`: {_summary(text)}".removesuffix(": ") for tool, text in tools.items()]
+    index += [f"\n`{skills}/{name}/{SKILL}` describes them in full."] if skills else []
+    head = f'name: "{name}"\ndescription: How to use the {server} tools. Read it before you work on this project.'
     body = "".join(f"\n## {tool}\n\n{text.strip()}\n" for tool, text in tools.items())
-    return "\n".join(index) + "\n", {"SKILL.md": File((head + body).encode())}
+    skill = File(f"---\n{head}\n---\n{body}".encode(errors="replace"))
+    return "\n".join(index) + "\n", {f"{name}/{SKILL}": skill}
+
+
+def _from_folder(folder: Path, has_skill: bool, refuse: Callable[[str], InputError]) -> tuple[str, Files]:
+    left_out: list[str] = []
+    files = {name: file for name, file in read_files(folder.resolve(), left_out).items() if ".git/" not in f"/{name}"}
+    if left_out:
+        raise refuse(f"{folder / left_out[0]} is too large, or a link out of its folder. Put a copy in its place")
+    for needed in (INDEX, SKILL)[: 1 + has_skill]:
+        if needed not in files:
+            raise refuse(f"there is no {folder / needed}. Write it, or correct `guide_folder`")
+    index = files.pop(INDEX).text
+    if not has_skill:
+        return index, {}
+    # Agents pass over a skill that lacks either key, or whose folder has another name.
+    head = re.match(r"---\s*\n(.*?)\n---", files[SKILL].text, re.S)
+    name = head and re.search(r"""^name:\s*["']?([a-z0-9-]{1,64})["']?\s*$""", head[1], re.M)
+    if not (head and name and re.search(r"^description:", head[1], re.M)):
+        raise refuse(f"{folder / SKILL} must start with front matter that has a lower-case `name` and a `description`")
+    files[SKILL] = File(files[SKILL].text.encode())  # without a BOM, which would hide the front matter
+    return index, {f"{name[1]}/{path}": file for path, file in files.items()}
 
 
 def guide_files(condition: Condition, tools: Mapping[str, str], profile: Profile) -> Files:
     """By their paths in the workspace, which are where this agent looks."""
+
+    def refuse(mistake: str) -> InputError:
+        return InputError(f"Condition {condition.name!r}: {mistake}. See docs/guides.md.")
+
     if condition.guide == "none":
+        if condition.guide_folder:
+            raise refuse('`guide_folder` needs `guide = "agents-md"` or `guide = "skill"`')
         return {}
-    folder, has_skill = f"{profile.skills}/{condition.entry_name}", condition.guide == "skill"
+    has_skill = condition.guide == "skill"
     if condition.guide_folder:
-        skill = read_files(Path(condition.guide_folder).resolve())
-        for needed in ("AGENTS.md", "SKILL.md")[: 1 + has_skill]:
-            if needed not in skill:
-                raise InputError(
-                    f"Condition {condition.name!r}: its guide_folder {condition.guide_folder} needs an {needed}."
-                )
-        index = skill.pop("AGENTS.md").text
+        index, skill = _from_folder(Path(condition.guide_folder), has_skill, refuse)
+    elif visible := {name: text for name, text in tools.items() if condition.allows(name)}:
+        index, skill = _generated(condition.entry_name, visible, profile.skills if has_skill else None)
     else:
-        visible = {name: text for name, text in tools.items() if condition.allows(name)}
-        index, generated = _generate(condition.entry_name, visible, f"{folder}/SKILL.md" if has_skill else None)
-        skill = dict(generated)
-    return {profile.instructions: File(index.encode())} | {f"{folder}/{n}": f for n, f in skill.items() if has_skill}
+        raise refuse("it offers no tool to write a guide from. Give it `tools` or a `guide_folder`, or drop `guide`")
+    skills = {f"{profile.skills}/{path}": file for path, file in skill.items() if has_skill}
+    return {profile.instructions: File(index.encode(errors="replace"))} | skills
+
+
+def placed(guide: Files, given: Collection[str], index: str, rival: str | None) -> Files:
+    """Where a project has the `rival` file, which the agent loads in place of `index`, the index goes there."""
+    return {rival if rival and rival in given and name == index else name: file for name, file in guide.items()}
 
 
 def with_guide(files: Files, guide: Files) -> Files:
-    """A project's own instructions stay, with the guide after them."""
-    return {**files, **{n: File(files[n].content + b"\n" + f.content) if n in files else f for n, f in guide.items()}}
+    """A project's own instructions stay, with the guide marked off after them."""
+    both = {name: File(files[name].content + _BEGIN + guide[name].content + _END) for name in guide if name in files}
+    return {**files, **guide, **both}
 
 
 def without_guide(final: Files, given: Files, guide: Collection[str]) -> Files:
-    """A guide never counts as the agent's edit."""
-    return {n: f for n, f in final.items() if n not in guide} | {n: given[n] for n in guide if n in given}
+    """A guide never counts as the agent's edit, while a change to the project's own text beside it does."""
+    return {
+        name: file._replace(content=_APPENDED.sub(b"", file.content)) if name in guide else file
+        for name, file in final.items()
+        if name in given or name not in guide
+    }
 
 
-def _opens(step: Step, path: str) -> bool:
-    if step.kind == "skill":
-        return path.endswith(f"/{step.detail}/SKILL.md")
-    words = [step.detail] if step.kind == "read" and not step.tool.lower().startswith(_LISTERS) else []
-    if step.kind == "shell":
-        commands = filter(None, map(_READS.search, re.split(r"[;&|\n]", step.detail)))
-        words = [word for command in commands for word in re.split(r"""[\s'"()]+""", command[1].partition(">")[0])]
-    return any(word.endswith(f"/{path}") or fnmatchcase(path, word.removeprefix("./")) for word in words)
-
-
-def guide_use(guide: Files, profile: Profile | None, steps: Sequence[Step] | None) -> GuideUse | None:
-    if not guide:
-        return None
-    opened = None if steps is None else [path for path in sorted(guide) if any(_opens(step, path) for step in steps)]
-    return GuideUse(sorted(guide), [profile.instructions] if profile else None, opened)
+def lay_guide(guide: Files, given: Files, workspace: Path, shell: Callable[[str], object]) -> None:
+    """Git is not to show it as work in progress, or an agent would commit it."""
+    guided = with_guide(given, guide)
+    write_files({name: guided[name] for name in guide}, workspace)
+    if guide and (workspace / ".git").is_dir():
+        patterns = shlex.join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in guide)
+        tracked = (f"git update-index --skip-worktree {shlex.quote(name)}" for name in guide if name in given)
+        shell("\n".join([f"mkdir -p .git/info; printf '\\n%s' {patterns} '' >> .git/info/exclude", *tracked]))

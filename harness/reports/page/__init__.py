@@ -13,7 +13,7 @@ from harness.reports import verdicts, wording
 from harness.reports.document import Section, number, percent, points
 from harness.reports.loops import every_loop
 from harness.reports.timeline import timeline
-from harness.reports.trials import pack, result_lines
+from harness.reports.trials import checks_lines, pack
 from harness.runs.store import Result, TrialPaths
 from proxy.errors import inert
 
@@ -44,7 +44,7 @@ def _view(paths: TrialPaths, result: Result) -> bytes:
     try:
         return paths.view.read_bytes()
     except OSError:
-        return pack({"Checks": result_lines(result, in_full=True)})
+        return pack({"Checks": checks_lines(result)})
 
 
 def write_run_page(summary: Summary, trials: Sequence[tuple[TrialPaths, Result]], path: Path) -> Path:
@@ -65,6 +65,7 @@ def write_run_page(summary: Summary, trials: Sequence[tuple[TrialPaths, Result]]
         arms=[arm.name for arm in summary.arms],
         families=grouped(dict.fromkeys((r.family, r.scenario) for _, r in trials), lambda pair: pair[0]),
         cells=grouped(enumerate(summary.trials), lambda pair: (pair[1].scenario, pair[1].condition)),
+        rows={(row.group, row.condition): row for row in summary.scenarios},
         shown=shown,
         folded=[section for section in rest.values() if section.is_detail],
     )

@@ -9,7 +9,7 @@ async function unpack(index) {
     const bytes = Uint8Array.from(atob(views[index]), (character) => character.charCodeAt(0));
     return await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
   } catch {
-    return { Checks: [["warn", "This trial's view is damaged. `bench-proxy score` makes it again."]] };
+    return { Checks: [["warn", "This trial's view is damaged. The score command makes it again."]] };
   }
 }
 

@@ -23,11 +23,14 @@ LOGINS = {
 }
 
 
+def agent_path(agent):
+    return f"{installed(f'agents/{agent}/node_modules/.bin')}:{Path(program('node')).parent}:/usr/bin:/bin"
+
+
 def in_lab(agent, folder, command, script=(), status=None, env=None, stdin=""):
     """The finished process, and the bodies of the requests that the model got."""
     (folder / "home").mkdir(exist_ok=True)
-    path = [installed(f"agents/{agent}/node_modules/.bin"), Path(program("node")).parent, "/usr/bin", "/bin"]
-    env = {"PATH": ":".join(map(str, path)), "HOME": str(folder / "home"), **LOGINS[agent], **(env or {})}
+    env = {"PATH": agent_path(agent), "HOME": str(folder / "home"), **LOGINS[agent], **(env or {})}
     alone = [program("bwrap"), "--dev-bind", "/", "/", "--unshare-net"]
     job = json.dumps([str(folder), list(map(str, command)), list(script), status])
     inside = [sys.executable, "-m", "tests.harness.agents.lab", job]

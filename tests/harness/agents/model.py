@@ -31,6 +31,8 @@ def candidates(step, tools, workspace):
     """The (tool, arguments) pairs that would carry out a step, best first."""
     path = f"{workspace}/{step.get('path')}"
     match step:
+        case {"tool": name, "arguments": arguments}:
+            return [(name, arguments)]
         case {"mcp": tool}:
             return [(name, {}) for name in tools if name.endswith(tool)]
         case {"skill": name}:
