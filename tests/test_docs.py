@@ -11,13 +11,19 @@ import pytest
 
 from harness.backend import STAND_IN
 from tests.harness.agents.lab import agent_path, in_lab
+from tests.harness.episodes.logs import load, step, usage, write_log
 from tests.harness.runs.bench import why
-from tests.support import BENCH_PROXY, ROOT, cli, program
+from tests.support import BENCH_PROXY, ROOT, cli, program, write
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 COMMANDS = re.findall(r"^  ([a-z]+)  ", cli("--help").stdout.partition("Commands:")[2], re.M)
 # What a page needs beyond Python, by the words that show it.
-NEEDS = {"mcp-server-git": "mcp-server-git", "jq ": "jq", "-opy": "opy-cli", "workshop-rs": "workshop-rs-cli"}
+NEEDS = {"mcp-server-git": "mcp-server-git", "jq ": "jq", "as-exported": "workshop-rs-cli"}
+# What serves or follows until it is stopped must still be at it after three seconds.
+_WRAPPER = f"""#!/bin/sh
+case "$*" in *--http*|*--follow*) timeout 3 {BENCH_PROXY[0]} "$@"; exec test $? = 124;; esac
+exec {BENCH_PROXY[0]} "$@"
+"""
 
 
 def blocks(page):
@@ -33,27 +39,35 @@ def script_of(page):
             yield text
 
 
+def reader_of_the_manual(root):
+    """The environment of someone who has a Wright, has fetched one release, and has used a skill in Copilot."""
+    wright = f'#!{STAND_IN.command[0]}\nimport runpy\nrunpy.run_module("workshop.standin", run_name="__main__")\n'
+    release = Path(os.environ["XDG_CACHE_HOME"], "bench-proxy/wright/0.39.1/wright")
+    programs = {"bin/bench-proxy": _WRAPPER, "bin/wright": wright, release: wright}
+    write(root, programs)
+    for name in programs:
+        (root / name).chmod(0o755)
+    session = root / "copilot/session-state/one"
+    write_log(session, load(0, "release-notes"), usage(1), *(step(second) for second in range(2, 6)))
+    write(session, {"workspace.yaml": f"cwd: {root / 'here'}\n"})
+    shutil.copytree(ROOT / "examples", root / "here/examples")
+    return os.environ | {"PATH": f"{root / 'bin'}:{os.environ['PATH']}", "COPILOT_HOME": str(root / "copilot")}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(script_of(page))], ids=lambda page: page.name)
 def test_the_commands_of_a_page_work(page, tmp_path):
     script = "".join(script_of(page))
     for name in (name for word, name in NEEDS.items() if word in script):
         program(name)
-    if why and re.search(r"--agent-cmd|--agent \S+toml|replay|doctor", script):
+    if why and re.search(r"--agent-cmd|--agent \S+toml|doctor", script):
         pytest.skip(f"needs the sandbox: {why}")
-    (bin := tmp_path / "bin").mkdir()
-    (bin / "bench-proxy").symlink_to(*BENCH_PROXY)
-    (bin / "wright").write_text(
-        f'#!{STAND_IN.command[0]}\nimport runpy\nrunpy.run_module("workshop.standin", run_name="__main__")\n'
-    )
-    (bin / "wright").chmod(0o755)
-    shutil.copytree(ROOT / "examples", (folder := tmp_path / "here") / "examples")
-    command, path = ["bash", "-exo", "pipefail", "-c", script], f"{bin}:{os.environ['PATH']}"
+    env, folder, bin = reader_of_the_manual(tmp_path), tmp_path / "here", tmp_path / "bin"
+    command = ["bash", "-exo", "pipefail", "-c", script]
 
     if "--agent claude-code" in script:
         engines = Path(program("opy-cli")).parent
         done, _ = in_lab("claude-code", folder, command, env={"PATH": f"{bin}:{engines}:{agent_path('claude-code')}"})
     else:
-        env = os.environ | {"PATH": path}
         done = subprocess.run(command, cwd=folder, env=env, input="", capture_output=True, text=True, timeout=600)
 
     assert done.returncode == 0 and "Traceback" not in done.stderr, done.stdout[-2000:] + done.stderr[-3000:]
@@ -64,7 +78,8 @@ def test_links_lead_somewhere(page):
     for target, anchor in re.findall(
         r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", re.sub(r"(?s)```.*?```", "", page.read_text())
     ):
-        assert (path := page.parent / (target or page.name)).exists(), target
+        path = page.parent / (target or page.name)
+        assert path.exists(), target
         headings = re.findall(r"^#+ (.*)", path.read_text(), re.M) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 

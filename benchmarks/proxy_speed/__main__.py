@@ -9,6 +9,8 @@ import sys
 import tempfile
 from pathlib import Path
 
+from benchmarks.support import BENCH_PROXY
+
 from . import peers, tables, upstream
 from .measuring import Target, ageing, measure
 
@@ -35,7 +37,7 @@ def _ours(scratch: Path) -> dict[str, str]:
         (scratch / name).write_text(text)
     (scratch / "bin/wright").chmod(0o700)
     os.environ["PATH"] = f"{scratch / 'bin'}{os.pathsep}{os.environ['PATH']}"
-    serve = f"{shlex.quote(str(Path(sys.executable).with_name('bench-proxy')))} serve --log {{tmp}}/log --condition"
+    serve = f"{shlex.quote(str(BENCH_PROXY))} serve --log {{tmp}}/log --condition"
     return {
         tables.DIRECT: "{upstream}",
         tables.STDIO: f"{serve} wright -- {{upstream}}",
@@ -75,7 +77,8 @@ def main() -> int:
         long = () if options.no_long_session else (tables.STDIO, tables.HTTP, tables.CONTRACT)
         ages = {label: ageing(targets[label], options.seconds) for label in long}
     rows = {label: tables.figures(t, targets[tables.DIRECT]) for label, t in targets.items() if not t.failure}
-    print(tables.figures_table(rows), tables.goals_table(tables.goals(rows, ages)), sep="\n\n")
+    tables.print_figures(rows)
+    tables.print_goals(tables.goals(rows, ages))
     for label in targets.keys() - rows.keys():
         print(f"{label} failed: {targets[label].failure}", file=sys.stderr)
     return int(len(rows) < len(targets))

@@ -1,16 +1,11 @@
 """Install the peers at pinned versions, outside the repository, and say how each is started."""
 
-import os
 import platform
 import shlex
-import shutil
-import subprocess
-import sys
 from pathlib import Path
 
-from platformdirs import user_cache_path
+from benchmarks.support import PEERS, from_pypi, once
 
-HOME = Path(os.environ.get("BENCH_PEERS") or user_cache_path("bench-proxy-peers"))
 _PYPI = {
     "fastmcp": "4.2.12",
     "mcp-proxy": "0.13.0",
@@ -42,48 +37,31 @@ proxy.run(show_banner=False, log_level="WARNING", **http)
 """
 
 
-def _once(name: str, *commands: list[str | Path]) -> None:
-    if (done := HOME / "done" / name).exists():
-        return
-    print(f"Installing {name} in {HOME}", file=sys.stderr)
-    for command in commands:
-        if not shutil.which(command[0]):
-            sys.exit(f"Installing {name} needs `{command[0]}` on PATH. Install it, or give --no-peers.")
-        if subprocess.run(command).returncode:
-            sys.exit(f"Can't install {name}: `{command[0]}` failed, as it says above.")
-    done.parent.mkdir(parents=True, exist_ok=True)
-    done.touch()
-
-
 def _glibc_is_old() -> bool:
     return tuple(map(int, platform.libc_ver()[1].split(".")[:2])) < _RETICLE_GLIBC
 
 
 def install() -> None:
     for name, version in _PYPI.items():
-        _once(
-            f"{name}-{version}",
-            ["uv", "venv", "--quiet", "--clear", "--python", sys.executable, HOME / name],
-            ["uv", "pip", "install", "--quiet", "--compile-bytecode", "--python", HOME / name, f"{name}=={version}"],
-        )
-    _once("+".join(_NPM), ["npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", HOME / "npm", *_NPM])
+        from_pypi(name, version)
+    once("+".join(_NPM), ["npm", "install", "--silent", "--no-audit", "--no-fund", "--prefix", PEERS / "npm", *_NPM])
     if _glibc_is_old():
         create: list[str | Path] = ["micromamba", "create", "--quiet", "--yes", "--channel", "conda-forge"]
-        _once("glibc-2.39", [*create, "--prefix", HOME / "glibc", "sysroot_linux-64=2.39"])
-    (HOME / "fastmcp_proxy.py").write_text(_FASTMCP)
+        once("glibc-2.39", [*create, "--prefix", PEERS / "glibc", "sysroot_linux-64=2.39"])
+    (PEERS / "fastmcp_proxy.py").write_text(_FASTMCP)
 
 
 def _reticle() -> str:
     """The Rust binary itself, without its Python launcher."""
-    words: list[object] = [next(HOME.glob("mcp-reticle/lib/*/site-packages/mcp_reticle/bin/linux-x86_64/reticle"))]
+    words: list[object] = [next(PEERS.glob("mcp-reticle/lib/*/site-packages/mcp_reticle/bin/linux-x86_64/reticle"))]
     if _glibc_is_old():
-        libraries = HOME / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
+        libraries = PEERS / "glibc/x86_64-conda-linux-gnu/sysroot/lib64"
         words[:0] = [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries]
     return shlex.join(map(str, words))
 
 
 def commands() -> dict[str, str]:
-    home = shlex.quote(str(HOME))
+    home = shlex.quote(str(PEERS))
     fastmcp = f"{home}/fastmcp/bin/python {home}/fastmcp_proxy.py"
     node, address = f"node {home}/npm/node_modules", "--host 127.0.0.1 --port {port}"
     return {

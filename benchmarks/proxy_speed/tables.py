@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from statistics import median
 from typing import NamedTuple
 
+from benchmarks.support import print_table
+
 from .measuring import LONG_SESSION, SIZES, Ageing, Target
 from .peers import HTTP_PEERS, TAPS
 
@@ -31,17 +33,13 @@ def figures(target: Target, direct: Target) -> Row:
     return row | {RATE: median(target.rates[1:]), START: median(target.starts[1:]), MEMORY: target.peak_mb}
 
 
-def _markdown(head: Sequence[str], body: Iterable[Sequence[str]]) -> str:
-    return "\n".join(f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *body))
-
-
-def figures_table(rows: Mapping[str, Row]) -> str:
+def print_figures(rows: Mapping[str, Row]) -> None:
     def cells(row: Row) -> list[str]:
         latencies = [f"{row[size]:.3f} / {row[f'{size} p99']:.2f}" for size in SIZES]
         return latencies + [f"{row[key]:,.0f}" if row[key] else "" for key in (RATE, START, MEMORY)]
 
     head = ["Target", *(f"{size}, ms added, p50 / p99" for size in SIZES), RATE, START, MEMORY]
-    return _markdown(head, ([label, *cells(row)] for label, row in rows.items()))
+    print_table(head, ([label, *cells(row)] for label, row in rows.items()))
 
 
 class Goal(NamedTuple):
@@ -84,9 +82,9 @@ def goals(rows: Mapping[str, Row], ages: Mapping[str, Ageing]) -> Iterator[Goal]
         yield Goal(f"{label}: latency after {LONG_SESSION:,} calls, over a new session's", age.latency, FLAT)
 
 
-def goals_table(found: Iterable[Goal]) -> str:
+def print_goals(found: Iterable[Goal]) -> None:
     def cells(goal: Goal) -> list[str]:
         value = "" if math.isnan(goal.value) else f"{goal.value:.3f}"
         return [goal.name, value, f"{'at least' if goal.at_least else 'at most'} {goal.bound:g}", goal.verdict]
 
-    return _markdown(["Comparison", "Measured", "Goal", "Result"], map(cells, found))
+    print_table(["Comparison", "Measured", "Goal", "Result"], map(cells, found))

@@ -32,7 +32,8 @@ class Profile(Part, frozen=True, kw_only=True):
     tools: tuple[str, ...] = ()  # programs that it runs by name
     defers_tools: bool | None = None
     instructions: str = "AGENTS.md"  # the file that it loads from a workspace by itself
-    skills: str = ".agents/skills"  # and where it looks for skills
+    prefers: str | None = None  # a file that it loads in place of that one, where a project has it
+    skills: str = ".agents/skills"  # where it looks for skills
     with_model: Part = Part()
     with_endpoint: Part = Part()
     transcript: Reading = Reading()

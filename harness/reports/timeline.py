@@ -6,7 +6,6 @@ from itertools import islice
 from typing import Literal
 
 from harness.analysis.answers import Diagnostic, payload, text_of
-from harness.analysis.loops import Loop
 from harness.analysis.story import Call, Edit, Event, Story
 from harness.reports.document import plural, size
 from harness.scenarios.files import hunks
@@ -142,13 +141,3 @@ def call_object(call: Call) -> Json:
         "result": (answer and answer.result) or None,
         "error": (answer and answer.error) or None,
     }
-
-
-def loop_lines(story: Story, loop: "Loop") -> Iterator[Line]:  # SHIM
-    from harness.reports import loops
-
-    return loops.loop_lines(story, loop)
-
-
-def loop_object(loop: "Loop") -> Json:  # SHIM
-    return {"code": loop.diagnostic.code, "end": loop.end}

@@ -7,7 +7,6 @@ from collections.abc import Callable, Collection, Mapping
 from pathlib import Path
 
 from harness.agents.profile import Profile
-from harness.runs.consultation import guide_use
 from harness.scenarios.files import File, Files, read_files, write_files
 from proxy.conditions import Condition
 from proxy.errors import InputError
@@ -16,7 +15,6 @@ INDEX, SKILL = "AGENTS.md", "SKILL.md"
 MAX_SUMMARY = 160  # characters for a tool in the index
 _BEGIN, _END = b"\n<!-- tools -->\n", b"<!-- /tools -->\n"
 _APPENDED = re.compile(rb"\r?\n<!-- tools -->\r?\n.*<!-- /tools -->(?:\r?\n)?", re.S)
-__all__ = ["guide_use"]
 
 
 def _summary(description: str) -> str:
@@ -77,15 +75,11 @@ def guide_files(condition: Condition, tools: Mapping[str, str], profile: Profile
     return {profile.instructions: File(index.encode(errors="replace"))} | skills
 
 
-def placed(guide: Files, given: Collection[str], index: str, rival: str | None) -> Files:
-    """Where a project has the `rival` file, which the agent loads in place of `index`, the index goes there."""
-    return {rival if rival and rival in given and name == index else name: file for name, file in guide.items()}
-
-
-def with_guide(files: Files, guide: Files) -> Files:
-    """A project's own instructions stay, with the guide marked off after them."""
-    both = {name: File(files[name].content + _BEGIN + guide[name].content + _END) for name in guide if name in files}
-    return {**files, **guide, **both}
+def placed(guide: Files, given: Collection[str], profile: Profile | None) -> Files:
+    """The index goes into the project's own file, where the agent would load only that one."""
+    if not (profile and profile.prefers and profile.prefers in given):
+        return guide
+    return {profile.prefers if name == profile.instructions else name: file for name, file in guide.items()}
 
 
 def without_guide(final: Files, given: Files, guide: Collection[str]) -> Files:
@@ -98,9 +92,10 @@ def without_guide(final: Files, given: Files, guide: Collection[str]) -> Files:
 
 
 def lay_guide(guide: Files, given: Files, workspace: Path, shell: Callable[[str], object]) -> None:
-    """Git is not to show it as work in progress, or an agent would commit it."""
-    guided = with_guide(given, guide)
-    write_files({name: guided[name] for name in guide}, workspace)
+    """A project's own instructions stay, with the guide marked off after them."""
+    both = {name: File(given[name].content + _BEGIN + guide[name].content + _END) for name in guide if name in given}
+    write_files({**guide, **both}, workspace)
+    # Git is not to show it as work in progress, or an agent would commit it.
     if guide and (workspace / ".git").is_dir():
         patterns = shlex.join("/" + re.sub(r"[\\*?\[]", r"\\\g<0>", name) for name in guide)
         tracked = (f"git update-index --skip-worktree {shlex.quote(name)}" for name in guide if name in given)

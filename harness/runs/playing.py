@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +16,8 @@ import msgspec
 
 from harness.agents import Ending, Stage
 from harness.agents.secrets import redactor
-from harness.runs.guides import guide_use, with_guide, without_guide
+from harness.runs.consultation import guide_use, mark_unread
+from harness.runs.guides import lay_guide, without_guide
 from harness.runs.rig import Rig, Variant
 from harness.runs.scoring import score_trial
 from harness.runs.scratch import scratch_folder
@@ -63,10 +65,10 @@ def new_trial(rig: Rig, key: Key) -> Trial:
 
 
 def lay_out(rig: Rig, scenario: Scenario, variant: Variant, workspace: Path) -> None:
-    write_files(scenario.given(variant.arm.project_docs), workspace)
+    given, guide = scenario.given(variant.arm.project_docs), rig.guide(scenario, variant)
+    write_files(given, workspace)
     set_up(scenario, workspace, rig.grader.tools)
-    guided = with_guide(scenario.given(variant.arm.project_docs), variant.guide)
-    write_files({name: guided[name] for name in variant.guide}, workspace)
+    lay_guide(guide, given, workspace, partial(rig.grader.tools.shell, copy=workspace))
 
 
 async def _attempt(rig: Rig, scenario: Scenario, variant: Variant, scratch: TrialPaths) -> tuple[Ending, float]:
@@ -89,6 +91,7 @@ async def _attempt(rig: Rig, scenario: Scenario, variant: Variant, scratch: Tria
             front = HttpFront(listener, log, open_relay)
             serving.append((front, asyncio.create_task(front.run())))
 
+        mark_unread(rig.guide(scenario, variant), scratch.workspace)  # now that the first snapshot has read it
         seconds = rig.setup.timeout or float("inf")
         stage = Stage(
             scenario, scratch.workspace, home, scratch.stdout, scratch.stderr, condition.entry_name, seconds, serve
@@ -146,9 +149,10 @@ def _keep(scratch: TrialPaths, kept: TrialPaths, final: Files, redact: Callable[
 def _record(rig: Rig, trial: Trial, ending: Ending, scratch: TrialPaths, kept: TrialPaths) -> Result:
     scenario, variant, transcript = rig.scenarios[trial.scenario], rig.variants[trial.condition], ending.transcript
     left_out: list[str] = []
-    final = without_guide(
-        read_files(scratch.workspace, left_out, unlock=True), scenario.given(variant.arm.project_docs), variant.guide
-    )
+    guide, profile = rig.guide(scenario, variant), None if rig.request.is_command else rig.request.profile
+    use = guide_use(guide, profile, transcript.steps, scratch.workspace)  # before we read the workspace ourselves
+    found = read_files(scratch.workspace, left_out, unlock=True)
+    final = without_guide(found, scenario.given(variant.arm.project_docs), guide)
     redact = redactor(ending.secrets)
     _keep(scratch, kept, final, redact)
     kept.prompt.write_bytes(scenario.prompt.encode())
@@ -163,7 +167,7 @@ def _record(rig: Rig, trial: Trial, ending: Ending, scratch: TrialPaths, kept: T
         shell_tries=_shell_tries(ending, scratch),
         blocked_hosts=ending.blocked_hosts,
         left_out=left_out[:100],
-        guide=guide_use(variant.guide, None if rig.request.is_command else rig.request.profile, transcript.steps),
+        guide=use,
     )
     trial = msgspec.json.decode(redact(msgspec.json.encode(trial)), type=Trial)
     save(kept.trial, trial)

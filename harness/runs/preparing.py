@@ -4,7 +4,7 @@ from pathlib import Path
 
 import msgspec
 
-from harness.runs.guides import guide_use
+from harness.runs.consultation import guide_use
 from harness.runs.playing import Key, lay_out, new_trial
 from harness.runs.rig import Request, make_rig
 from harness.runs.store import TrialPaths, save

@@ -25,7 +25,7 @@ from harness.backend import BackendName, choose_backend
 from harness.grading.grader import Grader
 from harness.grading.tools import Tools, copy_of
 from harness.releases import STORE, provide_opy
-from harness.runs.guides import guide_files
+from harness.runs.guides import guide_files, placed
 from harness.runs.sites import set_up, site_for
 from harness.runs.store import Arm, Setup
 from harness.sandbox.box import View, make_view, require_sandbox
@@ -83,6 +83,9 @@ class Rig:
     variants: dict[str, Variant]
     scenarios: dict[str, Scenario]
     unsupported: dict[str, str]
+
+    def guide(self, scenario: Scenario, variant: Variant) -> Files:
+        return placed(variant.guide, scenario.given(variant.arm.project_docs), self.request.profile)
 
 
 def resolve_agent(name: str | None, command: str | None) -> tuple[str, Profile | None]:

@@ -57,7 +57,7 @@ class Manifest(Stored, frozen=True):
 class GuideUse(msgspec.Struct, frozen=True):
     present: list[str]
     loads_itself: list[str] | None  # what this agent reads unasked
-    opened: list[str] | None  # by any tool; None where there is no transcript
+    opened: list[str] | None  # by any tool; None where that is unknown
 
 
 class Trial(Stored, frozen=True, kw_only=True):

@@ -12,9 +12,9 @@ CASES = {
     "it helps": ({"repo": BAD, "wright": GOOD}, [], 0, "passes"),
     "it is inconclusive": ({"repo": GOOD, "wright": GOOD}, [], 0, "passes"),
     "it hurts": ({"repo": GOOD, "wright": BAD}, [], 1, "wright hurts against repo"),
-    "it meets the floor, and the baseline needn't": ({"repo": "FFFF", "wright": "PPPF"}, ["--min-pass-rate", 0.75], 0, "passes"),
+    "only it must meet the floor": ({"repo": "FFFF", "wright": "PPPF"}, ["--min-pass-rate", 0.75], 0, "passes"),
     "it misses the floor": ({"wright": "PPPF"}, ["--min-pass-rate", 0.8], 1, "passes 75%, under the floor of 80%"),
-    "Wright never started": ({"repo": GOOD, "wright": "III " * 4}, [], 3, "only 0 of 12 trials were scored under wright"),
+    "Wright never started": ({"repo": GOOD, "wright": "III " * 4}, [], 3, "0 of 12 trials were scored under wright"),
     "a third is missing": ({"repo": BAD, "wright": "PP " * 4}, [], 3, "only 8 of 12"),
     "a fall has no interval": ({"repo": "P P P", "wright": "F F F"}, [], 3, "one trial gives no interval"),
 }  # fmt: skip

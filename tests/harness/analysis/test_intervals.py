@@ -37,8 +37,9 @@ def test_the_worked_examples_come_out(before, after, mean, these, similar):
 
 
 @pytest.mark.parametrize(
-    ("alpha", "df", "expected"), [(0.05, 1, 12.706), (0.05, 5, 2.571), (0.05, 30, 2.042), (0.01, 10, 3.169), (0.05, 1000, 1.962)]
-)  # fmt: skip
+    ("alpha", "df", "expected"),
+    [(0.05, 1, 12.706), (0.05, 5, 2.571), (0.05, 30, 2.042), (0.01, 10, 3.169), (0.05, 1000, 1.962)],
+)
 def test_students_t_agrees_with_the_tables(alpha, df, expected):
     assert t_quantile(alpha, df) == pytest.approx(expected, abs=1e-3)
 

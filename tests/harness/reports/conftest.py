@@ -29,7 +29,7 @@ async def main():
 
 asyncio.run(main())
 """
-_TASK = f"""
+_TASK = """
 family = "diagnosis"
 language = "workshop"
 entry = "mode.ws"
@@ -42,7 +42,7 @@ run = "tail -n 1 mode.ws; false"
 
 @pytest.fixture(scope="session")
 def untidy_run(tmp_path_factory):
-    """One real trial, whose agent puts markup and terminal escapes wherever it can, of a scenario named as a formula."""
+    """A real trial, whose agent puts markup and terminal escapes wherever it can, of a scenario named as a formula."""
     root = tmp_path_factory.mktemp("untidy")
     source = 'rule("a") { event { Ongoing - Global; } actions { Boost Leap(1); } }\n'
     write(root / "suite" / FORMULA, {"scenario.toml": _TASK, "prompt.md": "Mend it.", "start/mode.ws": source})
