@@ -1,0 +1,6 @@
+rule("Tough") {
+    event { Ongoing - Each Player; All; All; }
+    actions {
+        Set Max Helth(Event Player, 200);
+    }
+}
