@@ -7,7 +7,6 @@ import re
 import shutil
 import sys
 import tarfile
-import tempfile
 import zlib
 from collections.abc import Sequence
 from hashlib import sha256
@@ -16,6 +15,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from proxy.errors import CannotMeasure, InputError, say
+from proxy.files import write_whole
 from proxy.processes import run_to_end
 
 RELEASES = "https://github.com/wrightkit/wright/releases/download"
@@ -67,11 +67,7 @@ def _download(version: str, path: Path) -> None:
         raise CannotMeasure(f"{url} holds no {name}/wright. Give --wright a path.")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        # Another run may be fetching the same version, and must never find half a file.
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            (partial := Path(scratch, path.name)).write_bytes(binary)
-            partial.chmod(0o755)
-            partial.replace(path)
+        write_whole(path, binary, 0o755)  # another run may be fetching the same version
     except OSError as error:
         raise CannotMeasure(f"Can't keep Wright in {path.parent}: {error.strerror}. Give --wright a path.") from None
 

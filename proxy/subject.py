@@ -47,7 +47,10 @@ class Subject:
 
     @property
     def watched(self) -> Sequence[str]:
-        return (WRIGHT_SOURCES if self.is_wright else ()) if self.condition.watch is None else self.condition.watch
+        if self.condition.watch is not None:
+            return self.condition.watch
+        server = self.condition.server
+        return WRIGHT_SOURCES if not server or Path(*server.command[:1]).name == "wright" else ()
 
     def gate(self) -> Gate | None:
         if not self.condition.hides_something:

@@ -11,8 +11,8 @@ from workshop.writer import write
 MAX_TRIES = 60  # each costs a run of an engine
 
 
-def reduce(source: str, shows: Callable[[str], object]) -> tuple[str, str] | None:
-    """The least source for which `shows` holds, and the rest without that. None if it doesn't even for the whole."""
+def reduce(source: str, shows: Callable[[str], object]) -> str | None:
+    """The least source for which `shows` holds. None if it doesn't even for the whole."""
     reading = read(source)
     program = reading.program
     # The rules keep their own text, since how they are spelt may be the point. Part -1 is the settings.
@@ -37,4 +37,4 @@ def reduce(source: str, shows: Callable[[str], object]) -> tuple[str, str] | Non
         while start < len(kept) and size < len(kept) and tries < MAX_TRIES:
             fewer, tries = kept[:start] + kept[start + size :], tries + 1
             kept, start = (fewer, start) if shows(text(fewer)) else (kept, start + size)
-    return text(kept), text([part for part in every if part not in kept])
+    return text(kept)

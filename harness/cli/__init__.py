@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that `serve` starts quickly."""
 
+import errno
+import io
 import os
 import sys
 
@@ -45,6 +47,8 @@ def main() -> None:
     asked = [command for command in _COMMANDS if sys.argv[1:2] == [command.__name__]]
     for command in asked or _COMMANDS:
         app.command()(command)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="bench-proxy")
     except BenchError as error:
@@ -52,5 +56,6 @@ def main() -> None:
         sys.exit(error.exit_code)
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
-        say(f"{place}{error.strerror or error}.")
+        cure = " Free some space, and give the same command again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        say(f"{place}{error.strerror or error}.{cure}")
         sys.exit(CannotMeasure.exit_code)

@@ -104,7 +104,7 @@ def prepare(
     out: Annotated[Path, Option(metavar="DIR", help="The trial's folder. The agent works in its workspace/.")],
     command: o.ServerCommand = None,
     client: Annotated[
-        str, Option(metavar="NAME", help="Whose format the MCP entry is in; see `config`.")
+        str, Option(metavar="NAME", help="The agent that the MCP entry and any guide are for; see `config`.")
     ] = "claude-code",
     scenarios: o.Suite = None,
     backend: o.Backend = "wright",
@@ -116,6 +116,7 @@ def prepare(
     """
     import asyncio
 
+    from harness.agents.profile import load_profile, shipped_profiles
     from harness.clients import PLACES, client_name, mcp_entry
     from harness.runs.preparing import prepare
     from harness.runs.rig import Request
@@ -124,7 +125,9 @@ def prepare(
 
     name, task = client_name(client), find_scenario(scenario, scenarios)
     chosen = o.condition_with_server(condition, command, None, None, from_anywhere=True)
-    paths = asyncio.run(prepare(Request("person", [chosen], [task], backend=backend, wright=wright), out))
+    profile = load_profile(path) if (path := shipped_profiles().get(name)) else None
+    request = Request("person", [chosen], [task], backend=backend, wright=wright, client=profile)
+    paths = asyncio.run(prepare(request, out))
     arguments = serve_arguments(condition, backend, wright, workspace=paths.workspace, entry=task.entry, log=paths.log)
     arguments += ["--", *o.anchored(command)] if command else []
     print(f"1. Open {paths.workspace} with your agent.\n\n2. Merge this into {PLACES[name]}:\n")

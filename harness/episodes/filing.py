@@ -1,7 +1,6 @@
 """Keep a measurement: its report, `latest.json` and the baseline, or a stub that says why there is none."""
 
 import os
-from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from harness.episodes.metrics import Metrics, Mode
 from harness.episodes.scorecard import Line, read_baseline, scorecard, why_no_baseline
 from harness.reports.document import Section, markdown
 from proxy.errors import InputError
+from proxy.files import write_whole
 
 
 class Summary(msgspec.Struct, frozen=True):
@@ -29,23 +29,12 @@ class Summary(msgspec.Struct, frozen=True):
     caveats: list[str]
 
 
-def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all, and never through a link."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        with suppress(FileNotFoundError):
-            partial.unlink()
-
-
 def _write_stamped(folder: Path, name: str, text: str) -> Path:
     time = datetime.now(UTC)
     while (path := folder / f"{time:%Y%m%d-%H%M%S}-{name}.md").exists():  # two runs in one second
         time += timedelta(seconds=1)
-    _write(path, text.encode())
+    folder.mkdir(parents=True, exist_ok=True)
+    write_whole(path, text.encode())
     return path
 
 
@@ -77,7 +66,7 @@ def file_episode(
     name = "session-report" if m.mode == "session" else f"episode{m.episode_index + 1}-report"
     path, had_latest = _write_stamped(folder, name, text), latest.exists()
     for target in (latest, baseline_path)[: 1 + is_baseline]:
-        _write(target, msgspec.json.format(msgspec.json.encode(m)) + b"\n")
+        write_whole(target, msgspec.json.format(msgspec.json.encode(m)) + b"\n")
     summary = Summary(
         os.fsencode(path).decode(errors="replace"),
         m.mode,

@@ -78,7 +78,7 @@ def _draft(sightings: Sequence[Sighting], evidence: Evidence) -> str:
     if gap.kind == "lookup-miss":
         files, note = {}, "It needs no source."
     elif source and (cut := reduce(source, shows)):
-        gap, files, entry = shows(cut[0]) or gap, {ENTRY: cut[0]}, ENTRY
+        gap, files, entry = shows(cut) or gap, {ENTRY: cut}, ENTRY
         note, versions = "The source is cut down to the rules that still show it.", evidence.tools.versions | versions
     else:
         whole = first.files() or {}

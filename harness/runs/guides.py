@@ -75,9 +75,9 @@ def guide_files(condition: Condition, tools: Mapping[str, str], profile: Profile
     return {profile.instructions: File(index.encode(errors="replace"))} | skills
 
 
-def placed(guide: Files, given: Collection[str], profile: Profile | None) -> Files:
+def placed(guide: Files, given: Collection[str], profile: Profile) -> Files:
     """The index goes into the project's own file, where the agent would load only that one."""
-    if not (profile and profile.prefers and profile.prefers in given):
+    if not (profile.prefers and profile.prefers in given):
         return guide
     return {profile.prefers if name == profile.instructions else name: file for name, file in guide.items()}
 

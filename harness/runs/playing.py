@@ -8,6 +8,7 @@ import socket
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from fnmatch import fnmatch
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -69,6 +70,7 @@ def lay_out(rig: Rig, scenario: Scenario, variant: Variant, workspace: Path) -> 
     write_files(given, workspace)
     set_up(scenario, workspace, rig.grader.tools)
     lay_guide(guide, given, workspace, partial(rig.grader.tools.shell, copy=workspace))
+    mark_unread(guide, workspace)
 
 
 async def _attempt(rig: Rig, scenario: Scenario, variant: Variant, scratch: TrialPaths) -> tuple[Ending, float]:
@@ -91,7 +93,6 @@ async def _attempt(rig: Rig, scenario: Scenario, variant: Variant, scratch: Tria
             front = HttpFront(listener, log, open_relay)
             serving.append((front, asyncio.create_task(front.run())))
 
-        mark_unread(rig.guide(scenario, variant), scratch.workspace)  # now that the first snapshot has read it
         seconds = rig.setup.timeout or float("inf")
         stage = Stage(
             scenario, scratch.workspace, home, scratch.stdout, scratch.stderr, condition.entry_name, seconds, serve
@@ -150,7 +151,9 @@ def _record(rig: Rig, trial: Trial, ending: Ending, scratch: TrialPaths, kept: T
     scenario, variant, transcript = rig.scenarios[trial.scenario], rig.variants[trial.condition], ending.transcript
     left_out: list[str] = []
     guide, profile = rig.guide(scenario, variant), None if rig.request.is_command else rig.request.profile
-    use = guide_use(guide, profile, transcript.steps, scratch.workspace)  # before we read the workspace ourselves
+    # Access times show the agent's reads only until we read the files ourselves, as a snapshot does.
+    is_watched = any(fnmatch(name.lower(), glob.lower()) for name in guide for glob in variant.subject.watched)
+    use = guide_use(guide, profile, transcript.steps, None if is_watched else scratch.workspace)
     found = read_files(scratch.workspace, left_out, unlock=True)
     final = without_guide(found, scenario.given(variant.arm.project_docs), guide)
     redact = redactor(ending.secrets)

@@ -23,5 +23,7 @@ async def prepare(request: Request, folder: Path) -> TrialPaths:
     lay_out(rig, scenario, variant, paths.workspace)
     paths.prompt.write_bytes(scenario.prompt.encode())
     trial = new_trial(rig, Key(scenario.name, variant.arm.name, 1))
-    save(paths.trial, msgspec.structs.replace(trial, guide=guide_use(variant.guide, None, None)))
+    save(
+        paths.trial, msgspec.structs.replace(trial, guide=guide_use(rig.guide(scenario, variant), request.client, None))
+    )
     return paths

@@ -40,7 +40,6 @@ from proxy.upstreams.catalog import Catalog, read_catalog
 from workshop.engines import OPY_CLI
 
 BUILT_IN = ("reference", "noop", "mechanic")
-_ANY_AGENT = Profile(program="sh")
 
 
 @dataclass(frozen=True)
@@ -63,6 +62,12 @@ class Request:
     secret: Sequence[Path] = ()
     sandbox: bool = True
     ablate: bool = False
+    client: Profile | None = None  # of the agent that a person drives
+
+    @property
+    def reader(self) -> Profile:
+        """Says where a guide goes."""
+        return self.profile or self.client or Profile(program="sh")
 
 
 @dataclass(frozen=True)
@@ -85,7 +90,7 @@ class Rig:
     unsupported: dict[str, str]
 
     def guide(self, scenario: Scenario, variant: Variant) -> Files:
-        return placed(variant.guide, scenario.given(variant.arm.project_docs), self.request.profile)
+        return placed(variant.guide, scenario.given(variant.arm.project_docs), self.request.reader)
 
 
 def resolve_agent(name: str | None, command: str | None) -> tuple[str, Profile | None]:
@@ -180,9 +185,9 @@ def unsupported_scenarios(scenarios: Sequence[Scenario], tools: Tools, catalog: 
     return {scenario.name: reasons[scenario.language] for scenario in scenarios if scenario.language in reasons}
 
 
-def _variant(subject: Subject, profile: Profile | None, ablates: tuple[str, str] | None = None) -> Variant:
+def _variant(subject: Subject, profile: Profile, ablates: tuple[str, str] | None = None) -> Variant:
     condition = subject.condition
-    guide = guide_files(condition, subject.tools, profile or _ANY_AGENT)
+    guide = guide_files(condition, subject.tools, profile)
     facts, backend = (condition.tools, condition.hide, condition.project_docs, condition.guide), subject.backend
     # Where Wright lies is no part of what it is.
     address = [backend.address] if subject.is_wright else command_words(backend.address)
@@ -192,7 +197,7 @@ def _variant(subject: Subject, profile: Profile | None, ablates: tuple[str, str]
     return Variant(arm, subject, guide)
 
 
-def _ablations(subject: Subject, profile: Profile | None) -> list[Variant]:
+def _ablations(subject: Subject, profile: Profile) -> list[Variant]:
     condition = subject.condition
     msgspec.structs.replace(condition, hide=sum(condition.groups.values(), ())).require_matches(subject.tools)
     grouped = [pattern for patterns in condition.groups.values() for pattern in patterns]
@@ -224,11 +229,11 @@ async def _variants(request: Request, tools: Tools, scenario: Scenario) -> dict[
                     raise CannotMeasure(
                         f"In the sandbox the backend {output.ending}: {said}. If it lacks a file, give --allow-read."
                     )
-        variants.append(_variant(subject, request.profile))
+        variants.append(_variant(subject, request.reader))
     if request.ablate:
         if not (whole := next((variant.subject for variant in reversed(variants) if variant.arm.tools), None)):
             raise InputError("--ablate needs a condition with tools to leave out. Add --condition wright.")
-        variants += _ablations(whole, request.profile)
+        variants += _ablations(whole, request.reader)
     by_name = {variant.arm.name: variant for variant in variants}
     if len(by_name) < len(variants):
         raise InputError("Two conditions have the same name. Give each once, or rename one's file.")

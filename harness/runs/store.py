@@ -1,6 +1,5 @@
 """What a run keeps, and where. docs/runs.md describes the formats for other programs."""
 
-import os
 from pathlib import Path
 from typing import Literal, TypeVar
 
@@ -13,6 +12,7 @@ from harness.grading.grade import Grade, Owner
 from harness.scenarios.form import Family, Language
 from proxy.conditions import Guide
 from proxy.errors import InputError
+from proxy.files import write_whole
 from proxy.log.records import Backend
 
 FORMAT_VERSION = 1
@@ -153,10 +153,7 @@ def find_trials(run_or_trial: Path) -> list[TrialPaths]:
 
 
 def save(path: Path, value: Stored) -> None:
-    """Whole or not at all."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}")
-    partial.write_bytes(msgspec.json.format(msgspec.json.encode(value)) + b"\n")
-    partial.replace(path)
+    write_whole(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
 
 
 class Damaged(InputError):

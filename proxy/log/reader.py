@@ -53,8 +53,8 @@ def read_log(path: Path, follow: bool = False) -> Iterator[AnyRecord]:
         try:
             require_utf8(line)
             record = _decode(line)
-        except (ValueError, RecursionError):
-            record = None
+        except (ValueError, RecursionError) as error:
+            record, cause = None, error
         if record is None or isinstance(record, Header):
             _require_readable(path, line)
         started = started or isinstance(record, Header)
@@ -63,9 +63,11 @@ def read_log(path: Path, follow: bool = False) -> Iterator[AnyRecord]:
                 f"{path} is not a call log: line {number} is no header. Give a log from `serve`, or a trial."
             )
         if record is None:
-            say(f"{path}, line {number}: skipped an incomplete record.")
+            say(f"{path}, line {number}: skipped a record that is cut short or damaged ({cause}).")
         else:
             yield record
+    if not started:
+        say(f"{path} holds no record.")
 
 
 def read_blob(log: Path, digest: str | None) -> bytes | None:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Raw
 
 from proxy.errors import CannotMeasure, InputError, say
+from proxy.files import write_whole
 from proxy.log.masking import Masker
 from proxy.log.records import Answer, End, Header, Note, Record, Snapshot, begins_a_log, blob_folder
 from proxy.log.sources import MAX_FILES, MAX_FOLDERS, Sources
@@ -133,10 +134,7 @@ class CallLog:
         if digest not in self._stored:
             folder = blob_folder(self.path)
             folder.mkdir(0o700, exist_ok=True)
-            partial = folder / f".{self.session}"
-            partial.touch(0o600)
-            partial.write_bytes(content)
-            partial.replace(folder / digest)
+            write_whole(folder / digest, content, 0o600)
             self._stored.add(digest)
         return digest
 

@@ -122,3 +122,15 @@ def test_what_is_spent_after_the_work_is_right_is_reported_beside_the_pass_rate(
 
     assert result["overrun"]["calls"] == row["calls_after_right"] == 2
     assert 1 <= row["seconds_after_right"] < result["seconds"] and row["pass_rate"] == 1
+
+
+def test_a_prepared_trial_has_its_guide_where_that_client_looks(tmp_path):
+    cli("prepare", "repair-typo", "--condition=wright-skill", "--backend=builtin", "--client=claude", "--out", tmp_path)
+
+    assert (tmp_path / "workspace/.claude/skills/wright/SKILL.md").is_file()
+
+
+def test_our_own_snapshot_of_a_guide_is_not_taken_for_the_agents_reading(bench):
+    write(bench.root, {"own.toml": 'guide = "agents-md"\nwatch = ["*.md"]\n'})
+
+    assert bench.one("true", conditions=["own.toml"])["guide"]["opened"] is None
