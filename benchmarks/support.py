@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 
 BENCH_PROXY = Path(sys.executable).with_name("bench-proxy")
 PEERS = Path(os.environ.get("BENCH_PEERS") or user_cache_path("bench-proxy-peers"))
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # bytecode is cached, as it is in any installation
 
 
 class Cost(NamedTuple):

@@ -49,7 +49,7 @@ def _places(kind: Kind, code: str, source: str, words: str) -> Callable[[Seen], 
 
 def _admits_cuts(seen: Seen) -> bool:
     found = read_result("lint", {}, seen.answer)
-    return found.complete == (len(found.diagnostics) >= MANY_LOOPS.count("While"))
+    return found.diagnostics != () and found.complete == (len(found.diagnostics) >= MANY_LOOPS.count("While"))
 
 
 def _wrote_workshop(seen: Seen) -> bool:

@@ -7,6 +7,7 @@ from tests.support import NO_SHARED
 
 settings.register_profile("seeded", derandomize=True, database=None, deadline=None, max_examples=100)
 settings.load_profile("seeded")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # thousands of processes would each compile our source anew
 
 
 @pytest.fixture(autouse=True)

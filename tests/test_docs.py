@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from harness.backend import STAND_IN
 from tests.harness.agents.lab import agent_path, in_lab
 from tests.harness.episodes.logs import load, step, usage, write_log
 from tests.harness.runs.bench import why
+from tests.harness.wrights import script as mock_script
 from tests.support import BENCH_PROXY, ROOT, cli, program, write
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -41,17 +41,20 @@ def script_of(page):
 
 def reader_of_the_manual(root):
     """The environment of someone who has a Wright, has fetched one release, and has used a skill in Copilot."""
-    wright = f'#!{STAND_IN.command[0]}\nimport runpy\nrunpy.run_module("workshop.standin", run_name="__main__")\n'
-    release = Path(os.environ["XDG_CACHE_HOME"], "bench-proxy/wright/0.39.1/wright")
-    programs = {"bin/bench-proxy": _WRAPPER, "bin/wright": wright, release: wright}
-    write(root, programs)
-    for name in programs:
-        (root / name).chmod(0o755)
+    # The sandbox hides our package, so this Wright has a copy in its own lib/.
+    shutil.copytree(ROOT / "workshop", root / "lib/workshop")
+    wright = mock_script("if request == 'capabilities': result['languages'] = ['workshop']")
+    wright = wright.replace("from workshop", f"sys.path.insert(0, {str(root / 'lib')!r})\nfrom workshop")
+    for name, text in {"bin/bench-proxy": _WRAPPER, "bin/wright": wright}.items():
+        (write(root, {name: text}) / name).chmod(0o755)
+    (release := root / "cache/bench-proxy/wright/0.39.1").mkdir(parents=True)
+    (release / "wright").symlink_to(root / "bin/wright")
     session = root / "copilot/session-state/one"
     write_log(session, load(0, "release-notes"), usage(1), *(step(second) for second in range(2, 6)))
     write(session, {"workspace.yaml": f"cwd: {root / 'here'}\n"})
     shutil.copytree(ROOT / "examples", root / "here/examples")
-    return os.environ | {"PATH": f"{root / 'bin'}:{os.environ['PATH']}", "COPILOT_HOME": str(root / "copilot")}
+    folders = {"COPILOT_HOME": str(root / "copilot"), "XDG_CACHE_HOME": str(root / "cache")}
+    return os.environ | folders | {"PATH": f"{root / 'bin'}:{os.environ['PATH']}"}
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(script_of(page))], ids=lambda page: page.name)

@@ -16,7 +16,7 @@ _INITIALIZERS = ("Initialize global variables", "Initialize player variables")
 # Both match strings too, so that a comment sign inside one is passed over. What is never closed is matched to the end,
 # or each of many openings would be searched from again.
 _BLOCK = r"/\*(?s:.*?)(?:\*/|\Z)"
-_WORKSHOP_NOTES = re.compile(rf"(?P<note>{TEXT}(?!\s*+[-+,);:\]=?&|])|//.*|{_BLOCK})|(?::\s*+)?{TEXT}")
+_WORKSHOP_NOTES = re.compile(rf"(?P<note>{TEXT}(?!\s*+[-+,);:\]=?&|])|//.*|{_BLOCK})|(?::\s*+)?{TEXT}?")
 _OVERPY_NOTES = re.compile(
     rf"(?P<note>^(?:macro|enum)\b.*(?:\n++[ \t]++\S.*)*|#(?:.*\\\n)*.*|{_BLOCK})"
     r"""|"(?:[^"\\\n]|\\.)*+"?|'(?:[^'\\\n]|\\.)*+'?""",

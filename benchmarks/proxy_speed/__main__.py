@@ -66,9 +66,8 @@ def main() -> int:
         peers.install()
         _enter_namespace()
     with tempfile.TemporaryDirectory(prefix="proxy-speed-") as folder, contextlib.ExitStack() as cleanup:
-        # Some peers write into HOME. Bytecode is cached, as it is in any installation.
+        # Some peers write into HOME.
         os.environ.update(peers.ENVIRONMENT, HOME=folder)
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
         commands = _ours(Path(folder)) | ({} if options.no_peers else peers.commands())
         targets = {label: Target(command, Path(tempfile.mkdtemp(dir=folder))) for label, command in commands.items()}
         for target in targets.values():

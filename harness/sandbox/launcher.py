@@ -4,16 +4,15 @@
 `supervise FD COMMAND...`, with no sandbox: adopt all descendants, and end them with the command or when FD closes.
 """
 
+import _signal  # type: ignore[import-not-found]  # `signal` and `socket` would double the time to start
 import os
 import sys
 
-_SIGKILL, _SET_CHILD_SUBREAPER = 9, 36
+_SET_CHILD_SUBREAPER = 36
 
 
 def become(command: list[str]) -> None:
-    import _signal  # type: ignore[import-not-found]  # `signal` and `socket` would double the time to start
-
-    for number in (_signal.SIGPIPE, _signal.SIGXFSZ):  # Python ignores these, and that is inherited
+    for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGTERM):  # we ignore these, and that is inherited
         _signal.signal(number, _signal.SIG_DFL)
     try:
         os.execvp(command[0], command)
@@ -58,18 +57,20 @@ def supervise(fd: int, command: list[str]) -> None:
 
     Function(_ctypes.dlsym(_ctypes.dlopen(None), "prctl"))(_SET_CHILD_SUBREAPER, 1, 0, 0, 0)  # type: ignore[arg-type]
     os.set_inheritable(fd, False)
-    os.setsid()  # so that nothing aimed at the group can end us before our work is done
+    # Nothing aimed at the group may end us before our work is done, nor may the watchdog of a harness that was killed.
+    os.setsid()
+    _signal.signal(_signal.SIGTERM, _signal.SIG_IGN)
     if not (child := os.fork()):
         os.setpgid(0, 0)
         become(command)
     if fd in select.select([fd, os.pidfd_open(child)], [], [])[0]:
-        os.kill(child, _SIGKILL)
+        os.kill(child, _signal.SIGKILL)
     status = os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])
     try:
         while True:
             if not os.waitpid(-1, os.WNOHANG)[0]:
                 for pid in children():
-                    os.kill(pid, _SIGKILL)
+                    os.kill(pid, _signal.SIGKILL)
     except ChildProcessError:
         os._exit(status if status >= 0 else 128 - status)
 

@@ -63,7 +63,7 @@ NO_OVERPY = "if request == 'capabilities': result['languages'] = ['workshop']\n 
         ("if request == 'capabilities': result['version'] = '0.28.3'", ["`--version`", "it is release 0.29"]),
         ("if request == 'capabilities': result['operations'].append('fly')", ["`agent tools`"]),
         ("if request == 'check': Path('.wright').touch()", ["`check` writes nothing"]),
-        ("if request == 'check': [row.pop('span') for row in result['diagnostics']]", ["a misspelt action"]),
+        ("if request == 'check': [row.pop('span', 0) for row in result['diagnostics']]", ["a misspelt action"]),
         ("if request == 'findings': result.pop('truncation', 0)", ["a list that is cut short"]),
         ("if request == 'project': result['inputIdentity'] = 'sha256:0'", ["`inputIdentity`"]),
         ("if request == 'callGraph': reply['result'] = {'calls': result}", ["`callGraph`"]),

@@ -24,7 +24,7 @@ def _entries() -> Iterator[Json]:
 
 
 def _overpy_entry(hit: Json) -> Json:
-    name = str(hit.get("spelling") or hit.get("path"))
+    name = str(hit.get("spelling") or hit.get("path") or hit.get("domain"))
     call = {"signature": f"{name}({', '.join(p['name'] for p in hit['params'])})"} if "params" in hit else {}
     return _entry(hit.get("functionKind") or hit["hit"], name) | {"displayName": hit.get("displayName") or name} | call
 

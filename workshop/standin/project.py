@@ -50,7 +50,9 @@ def _read(path: Path) -> bytes:
     if not path.is_file():
         raise Refusal("input-io", f"there is no file {path}")
     with path.open("rb") as source:
-        return source.read(4 * MAX_CHARACTERS + 4)
+        if len(content := source.read(4 * MAX_CHARACTERS + 1)) > 4 * MAX_CHARACTERS:
+            raise Refusal("input-too-large", f"{path} has over {MAX_CHARACTERS:,} characters; split it")
+    return content
 
 
 class Source(NamedTuple):

@@ -84,7 +84,7 @@ rule("Lose it all")
 	actions
 	{
 		"Nobody collects on their own head."
-		If(Event Player.wanted && Attacker != Victim);
+		If(Event Player.wanted && (Attacker != Victim));
 			Modify Player Score(Attacker, 2);
 		End;
 		Event Player.streak = 0;

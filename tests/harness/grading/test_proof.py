@@ -121,7 +121,7 @@ def test_what_nothing_can_compile_is_not_proved_and_exits_3(tmp_path):
             OPY,
             "opy-cli",
             "main.opy",
-            overpy("@Condition eventPlayer.isAlive()\n    mend()") + "\ndef mend():\n\theal(eventPlayer, null, 50)\n",
+            "def mend():\n\theal(eventPlayer, null, 50)\n\n" + overpy("@Condition eventPlayer.isAlive()\n    mend()"),
         ),
     ],
     ids=["workshop", "opy"],

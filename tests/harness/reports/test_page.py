@@ -67,7 +67,7 @@ def test_a_trial_opens_to_its_checks_changes_timeline_and_loops(visit, demo):
     expect(dialog.locator(".checks")).to_contain_text("triple-health")
     expect(dialog.locator(".changes .added")).to_contain_text("Set Max Health(Event Player, 300)")
     expect(dialog.locator(".timeline")).to_contain_text("#2 wright_check")
-    expect(dialog.locator(".loops")).to_contain_text("=> resolved")
+    expect(dialog.locator(".loops")).to_contain_text("resolved in 1 round")
     page.get_by_label("Previous trial").click()
     expect(dialog.locator("#name")).to_have_text("repair-typo, repo, trial 2: failed")
     expect(dialog.locator(".checks")).to_contain_text("unknown action 'Set Max Helth'")
@@ -111,7 +111,7 @@ def test_a_single_log_gets_the_timeline_page(visit, untidy_run, tmp_path):
     page = visit(page_of(untidy_run / "trials" / FORMULA / "wright/1/calls.jsonl", tmp_path))
 
     expect(page.locator(".timeline")).to_contain_text(MARKUP)
-    expect(page.locator(".loops")).to_contain_text("=> persisted")
+    expect(page.locator(".loops")).to_contain_text("persisted: edited")
     assert page.locator("img").count() == 0
 
 

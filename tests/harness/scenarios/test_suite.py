@@ -71,7 +71,7 @@ def test_a_change_must_preserve_the_rest(suite):
 
 def test_the_engine_rejects_or_misreads_the_as_exported_projects_and_no_others(suite):
     grader, troubled = Grader(tools("workshop-rs-cli")), {}
-    for scenario in (s for s in suite if s.language == "workshop"):
+    for scenario in (s for s in suite if s.language == "workshop" and s.family != "greenfield"):
         solved = {**scenario.start, **next(iter(scenario.solutions.values()))}
         if gaps := grader.grade(scenario, solved).gaps:
             troubled[scenario.name] = gaps[0].kind

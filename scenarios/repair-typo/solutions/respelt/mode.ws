@@ -45,7 +45,7 @@ rule("Crown the killer")
 
 	conditions
 	{
-		(Global.juggernaut == Null || Victim == Global.juggernaut) == True;
+		((Global.juggernaut == Null) || (Victim == Global.juggernaut)) == True;
 	}
 
 	actions
