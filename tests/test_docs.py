@@ -96,7 +96,9 @@ def test_the_readme_leads_to_every_page():
 @pytest.mark.parametrize("command", COMMANDS)
 def test_every_help_has_an_example_whose_options_exist(command):
     text = " ".join(cli(command, "--help").stdout.split())
-    example, rest = re.search(rf"Example: bench-proxy {command}(.*?) (?:Arguments|Options):(.*)", text).groups()
+    example, rest = re.search(
+        rf"Example: bench-proxy {command}(.*?) (?:Positional arguments|Options):(.*)", text
+    ).groups()
 
     assert set(re.findall(r"--[\w-]+", example)) <= set(re.findall(r"--[\w-]+", rest))
 

@@ -5,13 +5,12 @@ import io
 import os
 import sys
 
-import typer
+import click
 
 from harness.cli import episodes, inspecting, measuring, proxying, suites
 from proxy import VERSION
 from proxy.errors import BenchError, CannotMeasure, say
 
-app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 _COMMANDS = (
     measuring.demo,
     proxying.serve,
@@ -31,26 +30,28 @@ _COMMANDS = (
 )
 
 
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"bench-proxy {VERSION}")
-        raise typer.Exit
+class _Group(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)  # in the order of use
+
+    def invoke(self, ctx: click.Context) -> None:
+        try:
+            super().invoke(ctx)
+        except KeyboardInterrupt:  # click would exit 1, which means a failed gate
+            sys.exit(130)
 
 
-@app.callback(epilog="Example: bench-proxy demo")
-def _root(version: bool = typer.Option(False, "--version", callback=_version, help="Print the version.")) -> None:
+@click.group(cls=_Group, commands=[click.command(one) for one in _COMMANDS], epilog="Example: bench-proxy demo")
+@click.version_option(VERSION, message="%(prog)s %(version)s")
+def app() -> None:
     """Measure whether Wright, or any MCP server, helps a coding agent."""
 
 
 def main() -> None:
-    # Reading a command's options takes a millisecond or two, so only those of the one that is asked for are read.
-    asked = [command for command in _COMMANDS if sys.argv[1:2] == [command.__name__]]
-    for command in asked or _COMMANDS:
-        app.command()(command)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        app(prog_name="bench-proxy")
+        app(prog_name="bench-proxy", help_option_names=["-h", "--help"], show_default=True, max_content_width=120)
     except BenchError as error:
         say(str(error))
         sys.exit(error.exit_code)

@@ -2,34 +2,39 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Literal
 
-from typer import Option
+import click
 
 from harness.cli import options as o
 from proxy.errors import CannotMeasure, InputError, inert, say
 
 
+@o.option("--skill NAME", "The skill whose run is measured.")
+@o.option(
+    "--mode", "One run of the skill, or everything.", click.Choice(("episode", "session"), False), default="episode"
+)
+@o.option("--episode N", "Which run, counted from 0.", click.INT, otherwise="the latest")
+@o.option("--session-dir DIR", "A session's folder.", o.PATH, otherwise="this repository's latest")
+@o.option("--events FILE", "A session's events.jsonl.", o.PATH)
+@o.option("--out-dir DIR", "Where to write.", o.PATH, otherwise="the skill's benchmarks folder")
+@o.option("--set-baseline", "Make this run the baseline.")
+@o.option("--classes FILE", "A TOML file with more step classes.", o.PATH)
+@o.option("--template FILE", "A Markdown layout for the report.", o.PATH)
+@o.option("--own-skill NAME", "The skill that runs this, which is left out.", default="agentic-workflow-benchmark")
+@o.option("--json", "Print JSON, as is done into a pipe.")
 def episode(
-    skill: Annotated[str | None, Option(metavar="NAME", help="The skill whose run is measured.")] = None,
-    mode: Annotated[Literal["episode", "session"], Option(help="One run of the skill, or everything.")] = "episode",
-    number: Annotated[
-        int | None, Option("--episode", metavar="N", help="Which run, counted from 0.  [default: the latest]")
-    ] = None,
-    session_dir: Annotated[
-        Path | None, Option(metavar="DIR", help="A session's folder.  [default: this repository's latest]")
-    ] = None,
-    events: Annotated[Path | None, Option(metavar="FILE", help="A session's events.jsonl.")] = None,
-    out_dir: Annotated[
-        Path | None, Option(metavar="DIR", help="Where to write.  [default: the skill's benchmarks folder]")
-    ] = None,
-    set_baseline: Annotated[bool, Option("--set-baseline", help="Make this run the baseline.")] = False,
-    classes: Annotated[Path | None, Option(metavar="FILE", help="A TOML file with more step classes.")] = None,
-    template: Annotated[Path | None, Option(metavar="FILE", help="A Markdown layout for the report.")] = None,
-    own_skill: Annotated[
-        str, Option(metavar="NAME", help="The skill that runs this command, which is left out.")
-    ] = "agentic-workflow-benchmark",
-    json: Annotated[bool, Option("--json", help="Print JSON, as is done into a pipe.")] = False,
+    skill: str | None,
+    mode: Literal["episode", "session"],
+    episode: int | None,
+    session_dir: Path | None,
+    events: Path | None,
+    out_dir: Path | None,
+    set_baseline: bool,
+    classes: Path | None,
+    template: Path | None,
+    own_skill: str,
+    json: bool,
 ) -> None:
     """Measure one run of a skill, or a whole session, from Copilot CLI's log.
 
@@ -45,7 +50,7 @@ def episode(
     skill = inert(skill or "").strip() or None
     if mode == "episode" and not skill:
         raise InputError("Say what to measure: --skill NAME, or --mode session.")
-    if mode == "session" and number is not None:
+    if mode == "session" and episode is not None:
         raise InputError("--episode picks one run of a skill, and --mode session takes them all. Give one of the two.")
     classify, layout, root = Classifier(classes), read_text(template) if template else None, places.project_root()
     folder = out_dir or places.report_folder(root, skill)
@@ -53,7 +58,7 @@ def episode(
         raise InputError(f"{folder} is not a folder. Give another with --out-dir.")
     try:
         log = EventLog(events or (session_dir or places.latest_session(root)) / places.EVENTS)
-        metrics = measure(log, mode, skill, -1 if number is None else number, own_skill, classify)
+        metrics = measure(log, mode, skill, -1 if episode is None else episode, own_skill, classify)
     except CannotMeasure as gap:
         say(f"Wrote {filing.file_gap(folder, skill, str(gap))}")
         raise

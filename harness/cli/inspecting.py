@@ -1,17 +1,17 @@
 """Commands that read a finished run or log."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, Exit, Option
+import click
 
 from harness.cli import options as o
 from proxy.errors import CannotMeasure, InputError, inert, say
 
 if TYPE_CHECKING:
     from harness.reports.document import Section
-
-RunOrLog = Annotated[Path, Argument(metavar="RUN|LOG", help="A run, one of its trials, or a call log.")]
 
 
 def _print(sections: "list[Section]", as_markdown: bool) -> None:
@@ -37,18 +37,21 @@ def _report_log(log: Path, json: bool, markdown: bool, html: Path | None) -> Non
         say(f"Wrote {write_log_page(story, events, sections, html)}")
 
 
+@o.run_or_log
+@o.json
+@o.option("--markdown", "Print Markdown.")
+@o.option("--html FILE", "Write a page that needs no other file.", o.PATH)
+@o.option("--baseline OLD", "Compare with an earlier run of the same suite.", o.PATH)
+@o.option("--gate", "Exit 1 on a regression, and 3 if too little was scored.")
+@o.option("--min-pass-rate RATE", "The gate's floor.", click.FloatRange(0, 1))
 def report(
-    target: RunOrLog,
-    json: o.Json = False,
-    markdown: Annotated[bool, Option("--markdown", help="Print Markdown.")] = False,
-    html: Annotated[Path | None, Option(metavar="FILE", help="Write a page that needs no other file.")] = None,
-    baseline: Annotated[
-        Path | None, Option(metavar="OLD", help="Compare with an earlier run of the same suite.")
-    ] = None,
-    gate: Annotated[bool, Option("--gate", help="Exit 1 on a regression, and 3 if too little was scored.")] = False,
-    min_pass_rate: Annotated[
-        float | None, Option(min=0, max=1, metavar="RATE", help="The gate's floor, from 0 to 1.")
-    ] = None,
+    target: Path,
+    json: bool,
+    markdown: bool,
+    html: Path | None,
+    baseline: Path | None,
+    gate: bool,
+    min_pass_rate: float | None,
 ) -> None:
     """Say whether the tool helped, and where it didn't, whose gap that is.
 
@@ -81,13 +84,12 @@ def report(
         code, reasons = judge_gate(summary, min_pass_rate)
         ending = {0: "passes", 1: "fails: ", 3: "has too little to go by: "}[code]
         say(f"The gate {ending}{'; '.join(reasons)}.")
-        raise Exit(code)
+        sys.exit(code)
 
 
-def gaps(
-    target: RunOrLog,
-    out: Annotated[Path | None, Option(metavar="DIR", help="Where to write.  [default: beside the run or log]")] = None,
-) -> None:
+@o.run_or_log
+@o.option("--out DIR", "Where to write.", o.PATH, otherwise="beside the run or log")
+def gaps(target: Path, out: Path | None) -> None:
     """Write an issue draft for each product gap, grouped by owner. It files nothing.
 
     Example: bench-proxy gaps logs/first
@@ -102,18 +104,25 @@ def gaps(
         say(f"{target} shows no product gap.")
 
 
+@o.run_or_log
+@o.server
+@o.backend
+@o.wright
+@o.option("--gate", "Exit 1 if any answer changed.")
+@o.option("--ignore FIELD", "A field that differs whatever the answer means.", multiple=True)
+@o.allow_read
+@o.no_sandbox
+@o.json
 def replay(
-    target: RunOrLog,
-    command: o.ServerCommand = None,
-    backend: o.Backend = "wright",
-    wright: o.Wright = None,
-    gate: Annotated[bool, Option("--gate", help="Exit 1 if any answer changed.")] = False,
-    ignore: Annotated[
-        list[str] | None, Option(metavar="FIELD", help="A field that differs whatever the answer means.")
-    ] = None,
-    allow_read: o.AllowRead = None,
-    no_sandbox: o.NoSandbox = False,
-    json: o.Json = False,
+    target: Path,
+    command: Sequence[str],
+    backend: o.Backend,
+    wright: str | None,
+    gate: bool,
+    ignore: Sequence[str],
+    allow_read: Sequence[Path],
+    no_sandbox: bool,
+    json: bool,
 ) -> None:
     """Send recorded calls to another backend, each on the files as they were, and show what changed.
 
@@ -124,23 +133,20 @@ def replay(
     from harness.backend import choose_backend
     from harness.replay import change_lines, replay
 
-    condition = o.condition_with_server("wright", command, None, None, from_anywhere=True)
+    condition = o.condition_with_server("wright", command, from_anywhere=True)
     chosen = choose_backend(backend, wright)
-    outcome = asyncio.run(replay(target, condition, chosen, ignore or (), allow_read or (), not no_sandbox))
+    outcome = asyncio.run(replay(target, condition, chosen, ignore, allow_read, not no_sandbox))
     o.print_json(outcome) if json else o.print_lines(change_lines(outcome))
     if gate and outcome.changes:
-        raise Exit(1)
+        sys.exit(1)
     if not outcome.replayed or (gate and outcome.not_stored):
         raise CannotMeasure(f"Calls in {target} couldn't be sent. Keep a log's `.files` folder beside it.")
 
 
-def export(
-    target: Annotated[Path, Argument(metavar="RUN|TRIAL", help="The folder that --out named.")],
-    format: Annotated[Literal["atif", "junit", "csv"], Option(help="ATIF v1.8 trajectories, JUnit XML or CSV.")],
-    out: Annotated[
-        Path | None, Option(metavar="PATH", help="A file or, for ATIF, a folder.  [default: stdout, or RUN/atif]")
-    ] = None,
-) -> None:
+@o.run_or_trial
+@o.option("--format", "ATIF v1.8, JUnit XML or CSV.", click.Choice(("atif", "junit", "csv"), False), required=True)
+@o.option("--out PATH", "A file or, for ATIF, a folder.", o.PATH, otherwise="stdout, or RUN/atif")
+def export(target: Path, format: str, out: Path | None) -> None:
     """Write a run's trials in a format that other tools read.
 
     Example: bench-proxy export logs/first --format junit --out results.xml

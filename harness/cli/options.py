@@ -2,64 +2,64 @@
 
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
-from typer import Argument, Option
+import click
 
 from proxy.errors import InputError
 
 if TYPE_CHECKING:
     from proxy.conditions import Condition
 
-_CONDITION = "A shipped condition, such as bare, repo or wright, or a TOML file."
-_BACKEND = "The real Wright, or the stand-in."
+PATH, SECONDS = click.Path(path_type=Path), click.FloatRange(0, 604_800, min_open=True)
+CONDITION = "A shipped condition, such as bare, repo or wright, or a TOML file."
+BACKENDS, BACKEND = click.Choice(("wright", "builtin"), case_sensitive=False), "The real Wright, or the stand-in."
+Backend = Literal["wright", "builtin"]
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-OneCondition = Annotated[str, Option("--condition", metavar="NAME|FILE", help=_CONDITION)]
-Conditions = Annotated[
-    list[str] | None,
-    Option(
-        "--condition", metavar="NAME|FILE", help=f"{_CONDITION} The first is the baseline.  [default: repo, wright]"
-    ),
-]
-Backend = Annotated[Literal["wright", "builtin"], Option(help=_BACKEND)]
-BackendAsBefore = Annotated[Literal["wright", "builtin"] | None, Option(help=f"{_BACKEND}  [default: as before]")]
-Wright = Annotated[str | None, Option(metavar="PATH|VERSION", help="The Wright to use. A version is downloaded once.")]
-Entry = Annotated[str | None, Option(metavar="FILE", help="The project's main file.  [default: the only one there is]")]
-Log = Annotated[Path | None, Option(metavar="FILE", help="The call log to append to.  [default: a new one]")]
-Workspace = Annotated[Path | None, Option(metavar="DIR", help="The project's folder.  [default: the current one]")]
-Url = Annotated[str | None, Option("--url", metavar="URL", help="An MCP server over HTTP, in place of Wright.")]
-Headers = Annotated[
-    list[str] | None,
-    Option("--header", metavar="'NAME: VALUE'", help="A header for --url. ${VAR} is read from the environment."),
-]
-ServerCommand = Annotated[
-    list[str] | None, Argument(metavar="[-- SERVER COMMAND]", help="An MCP server, in place of Wright.")
-]
-CallTimeout = Annotated[
-    float | None,
-    Option(min=0.001, metavar="SECONDS", help="How long a call may go unanswered.  [default: 30 for Wright, else 300]"),
-]
-Suite = Annotated[
-    Path | None, Option("--scenarios", metavar="DIR", help="A folder of scenarios.  [default: the shipped suite]")
-]
-Selection = Annotated[
-    list[str] | None,
-    Option("--scenario", metavar="GLOB", help="Only scenarios with such a name or tag, such as smoke."),
-]
-AllowRead = Annotated[list[Path] | None, Option(metavar="PATH", help="Let the sandbox read this too.")]
-NoSandbox = Annotated[bool, Option("--no-sandbox", help="Leave the agent, the backend and the checks unconfined.")]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
+
+def option(usage: str, help: str, type: click.ParamType[Any] | None = None, **more: Any) -> Decorator:
+    """`usage` is as in the help: `--trials N`, or `--json` for a flag. A default that is only words is `otherwise`."""
+    name, _, metavar = usage.partition(" ")
+    help += f"  [default: {more.pop('otherwise')}]" if "otherwise" in more else ""
+    return click.option(name, metavar=metavar or None, is_flag=not (metavar or type), type=type, help=help, **more)
+
+
+def path_argument(usage: str, help: str) -> Decorator:
+    """Passed as `target`. One in brackets can be left out."""
+    return click.argument("target", metavar=usage, type=PATH, required=not usage.startswith("["), help=help)
+
+
+condition = option("--condition NAME|FILE", CONDITION, required=True)
+backend = option("--backend", BACKEND, BACKENDS, default="wright")
+wright = option("--wright PATH|VERSION", "The Wright to use. A version is downloaded once.")
+entry = option("--entry FILE", "The project's main file.", otherwise="the only one there is")
+log = option("--log FILE", "The call log to append to.", PATH, otherwise="a new one")
+workspace = option("--workspace DIR", "The project's folder.", PATH, otherwise="the current one")
+url = option("--url URL", "An MCP server over HTTP, in place of Wright.")
+header = option("--header 'NAME: VALUE'", "A header for --url. ${VAR} is read from the environment.", multiple=True)
+server = click.argument("command", metavar="[-- SERVER COMMAND]", nargs=-1, help="An MCP server, in place of Wright.")
+call_timeout = option(
+    "--call-timeout SECONDS", "How long a call may go unanswered.", SECONDS, otherwise="30 for Wright, else 300"
+)
+scenarios = option("--scenarios DIR", "A folder of scenarios.", PATH, otherwise="the shipped suite")
+scenario = option("--scenario GLOB", "Only scenarios with such a name or tag, such as smoke.", multiple=True)
+allow_read = option("--allow-read PATH", "Let the sandbox read this too.", PATH, multiple=True)
+no_sandbox = option("--no-sandbox", "Leave the agent, the backend and the checks unconfined.")
+json = option("--json", "Print JSON.")
+run_or_trial = path_argument("RUN|TRIAL", "The folder that --out named.")
+run_or_log = path_argument("RUN|LOG", "A run, one of its trials, or a call log.")
 
 _STYLES = {"head": 1, "dim": 2, "good": 32, "added": 32, "bad": 31, "removed": 31, "warn": 33}
 
 
 def condition_with_server(
     name: str,
-    command: Sequence[str] | None,
-    url: str | None,
-    headers: Sequence[str] | None,
+    command: Sequence[str],
+    url: str | None = None,
+    headers: Sequence[str] = (),
     from_anywhere: bool = False,
 ) -> "Condition":
     """With `from_anywhere`, files in the server's command become absolute, since it will start in another folder."""
@@ -71,14 +71,14 @@ def condition_with_server(
         raise InputError(f"Unexpected argument {command[0]!r}. A server's command goes after `--`.")
     if (command and url) or (headers and not url):
         raise InputError("Give either a server's command after `--`, or --url with its --header.")
-    if any(":" not in header for header in headers or ()):
+    if any(":" not in header for header in headers):
         raise InputError("Write each --header as 'Name: value'.")
     condition = load_condition(name)
     if command or url:
-        pairs = (header.split(":", 1) for header in headers or ())
+        pairs = (header.split(":", 1) for header in headers)
         condition = replace(
             condition,
-            server=Server(command=tuple(command or ()), url=url or "", headers={n.strip(): v for n, v in pairs}),
+            server=Server(command=tuple(command), url=url or "", headers={n.strip(): v for n, v in pairs}),
         )
     if from_anywhere and (server := condition.server):
         condition = replace(condition, server=replace(server, command=anchored(server.command)))

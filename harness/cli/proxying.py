@@ -2,29 +2,38 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+import click
 
 from harness.cli import options as o
 from proxy.errors import InputError, say
 
 
+@o.condition
+@o.server
+@o.entry
+@o.backend
+@o.wright
+@o.log
+@o.option("--http PORT", "Serve HTTP on loopback, not stdio.", click.IntRange(0, 65535))
+@o.url
+@o.header
+@o.workspace
+@o.call_timeout
 def serve(
-    condition: o.OneCondition,
-    command: o.ServerCommand = None,
-    entry: o.Entry = None,
-    backend: o.Backend = "wright",
-    wright: o.Wright = None,
-    log: o.Log = None,
-    http: Annotated[
-        int | None, Option(min=0, max=65535, metavar="PORT", help="Serve HTTP on loopback, not stdio.")
-    ] = None,
-    url: o.Url = None,
-    header: o.Headers = None,
-    workspace: o.Workspace = None,
-    call_timeout: o.CallTimeout = None,
+    condition: str,
+    command: Sequence[str],
+    entry: str | None,
+    backend: o.Backend,
+    wright: str | None,
+    log: Path | None,
+    http: int | None,
+    url: str | None,
+    header: Sequence[str],
+    workspace: Path | None,
+    call_timeout: float | None,
 ) -> None:
     """Be an MCP server in front of Wright, and log every call.
 
@@ -54,19 +63,27 @@ def serve_arguments(condition: str, backend: str, wright: str | None, **paths: o
     return [word for name, value in values.items() if value for word in (f"--{name}", str(value))]
 
 
+@click.argument("client", help="claude-code, codex, gemini, opencode, copilot, qwen, cursor or vscode.")
+@o.condition
+@o.server
+@o.entry
+@o.backend
+@o.wright
+@o.log
+@o.url
+@o.header
+@o.workspace
 def config(
-    client: Annotated[
-        str, Argument(metavar="CLIENT", help="claude-code, codex, gemini, opencode, copilot, qwen, cursor or vscode.")
-    ],
-    condition: o.OneCondition,
-    command: o.ServerCommand = None,
-    entry: o.Entry = None,
-    backend: o.Backend = "wright",
-    wright: o.Wright = None,
-    log: o.Log = None,
-    url: o.Url = None,
-    header: o.Headers = None,
-    workspace: o.Workspace = None,
+    client: str,
+    condition: str,
+    command: Sequence[str],
+    entry: str | None,
+    backend: o.Backend,
+    wright: str | None,
+    log: Path | None,
+    url: str | None,
+    header: Sequence[str],
+    workspace: Path | None,
 ) -> None:
     """Print the MCP entry that makes a client start `serve`.
 
@@ -84,7 +101,7 @@ def config(
             say(f"This entry needs Wright, and there is no `wright` on PATH. {CURES}")
     folders = {"workspace": workspace and workspace.absolute(), "log": log and log.absolute()}
     arguments = serve_arguments(condition, backend, wright, entry=entry, url=url, **folders)
-    arguments += [word for value in header or () for word in ("--header", value)]
+    arguments += [word for value in header for word in ("--header", value)]
     arguments += ["--", *o.anchored([shutil.which(command[0]) or command[0], *command[1:]])] if command else []
     variables = re.findall(r"\$\{(\w+)\}", " ".join(chosen.server.headers.values())) if chosen.server else []
     say(f"Merge this into {PLACES[name]}.")
@@ -107,14 +124,11 @@ def find_log(target: Path | None) -> Path:
     return target / "calls.jsonl" if target.is_dir() else target
 
 
-def calls(
-    log: Annotated[
-        Path | None, Argument(metavar="[LOG|TRIAL]", help="A call log or a trial's folder.  [default: the latest log]")
-    ] = None,
-    loops: Annotated[bool, Option("--loops", help="Show each diagnostic's reaction loop.")] = False,
-    follow: Annotated[bool, Option("--follow", help="Keep printing as the log grows.")] = False,
-    json: o.Json = False,
-) -> None:
+@o.path_argument("[LOG|TRIAL]", "A call log or a trial's folder.  [default: the latest log]")
+@o.option("--loops", "Show each diagnostic's reaction loop.")
+@o.option("--follow", "Keep printing as the log grows.")
+@o.json
+def calls(target: Path | None, loops: bool, follow: bool, json: bool) -> None:
     """Show a call log as a timeline, with diagnostics and the edits between calls.
 
     Example: bench-proxy calls --loops
@@ -124,7 +138,7 @@ def calls(
 
     if loops and follow:
         raise InputError("A loop's end is known only when the log is whole. Give --loops or --follow, not both.")
-    story = Story(find_log(log))
+    story = Story(find_log(target))
     events = story.events(follow)
     if loops:
         from harness.reports.loops import lines_of_log, objects_of_log

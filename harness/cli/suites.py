@@ -1,22 +1,20 @@
 """Commands for people who write scenarios."""
 
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Exit, Option
+import click
 
 from harness.cli import options as o
 
 
-def validate(
-    suite: Annotated[
-        Path | None, Argument(metavar="[DIR]", help="A suite, or one scenario.  [default: the shipped suite]")
-    ] = None,
-    scenario: o.Selection = None,
-    backend: o.Backend = "wright",
-    wright: o.Wright = None,
-    json: o.Json = False,
-) -> None:
+@o.path_argument("[DIR]", "A suite, or one scenario.  [default: the shipped suite]")
+@o.scenario
+@o.backend
+@o.wright
+@o.json
+def validate(target: Path | None, scenario: Sequence[str], backend: o.Backend, wright: str | None, json: bool) -> None:
     """Prove a suite: its solutions pass, and its starts, wrong overlays and automatic cheats fail.
 
     Example: bench-proxy validate --scenario smoke
@@ -31,7 +29,7 @@ def validate(
     from harness.scenarios.scenario import Scenario, load_suite
     from proxy.errors import inert
 
-    scenarios = load_suite(suite, scenario or ())
+    scenarios = load_suite(target, scenario)
     tools, catalog, _ = asyncio.run(make_tools(backend, wright, None, scenarios))
     unsupported, grader = unsupported_scenarios(scenarios, tools, catalog), Grader(tools)
 
@@ -58,20 +56,19 @@ def validate(
         tally = ", ".join(f"{statuses.count(status)} {status}" for status in ("ok", "failed", "unverified"))
         judges = ["the reader", *(f"{name} {version}" for name, version in authorities.items())]
         print(f"\n{tally}. Judged by {', '.join(judges)}.")
-    raise Exit(1 if "failed" in statuses else 0 if "ok" in statuses else 3)
+    sys.exit(1 if "failed" in statuses else 0 if "ok" in statuses else 3)
 
 
-def generate(
-    project: Annotated[Path, Argument(metavar="PROJECT", help="A raw Workshop file with no errors.")],
-    out: Annotated[Path, Option(metavar="DIR", help="The folder to write the scenarios in.")],
-    count: Annotated[int, Option(min=1, max=1000, metavar="N", help="How many.")] = 8,
-    seed: Annotated[int, Option(metavar="N", help="The same seed gives the same scenarios.")] = 0,
-) -> None:
+@o.path_argument("PROJECT", "A raw Workshop file with no errors.")
+@o.option("--out DIR", "The folder to write the scenarios in.", o.PATH, required=True)
+@o.option("--count N", "How many.", click.IntRange(1, 1000), default=8)
+@o.option("--seed N", "The same seed gives the same scenarios.", default=0)
+def generate(target: Path, out: Path, count: int, seed: int) -> None:
     """Make fresh diagnosis scenarios by planting one defect at a time in a project.
 
     Example: bench-proxy generate mode.ws --out fresh --seed 7
     """
     from harness.scenarios.generator import generate
 
-    for folder in generate(project, out, count, seed):
+    for folder in generate(target, out, count, seed):
         print(folder)
