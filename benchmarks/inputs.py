@@ -20,9 +20,13 @@ CALLS_BETWEEN_EDITS = 20
 
 
 def project(times: int = 1) -> str:
-    """A mode of 700 lines, with its rules repeated under other names."""
+    """A mode of 700 lines, with its rules and variables repeated under other names."""
     head, mark, rules = (SHIPPED / "understand-bounty/start/mode.ws").read_text("utf-8").partition("\nrule(")
-    return head + "".join(re.sub(r'rule\("', f'rule("{copy or ""}', mark + rules) for copy in range(times))
+    declared = re.compile(r"^\t+(\d+): (\w+)\n", re.M)
+    names = re.compile(rf"\b(?:{'|'.join(name for _, name in declared.findall(head))})\b|(?<=rule\(\")")
+    suffixes = [str(copy or "") for copy in range(times)]
+    head = declared.sub(lambda line: "".join(f"{line[0][:-1]}{suffix}\n" for suffix in suffixes), head)
+    return head + "".join(names.sub(rf"\g<0>{suffix}", mark + rules) for suffix in suffixes)
 
 
 def request(id: int) -> bytes:

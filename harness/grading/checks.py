@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 
 from harness.grading.answers import decide_answer
 from harness.grading.commands import decide_command
@@ -14,11 +14,9 @@ from harness.scenarios import form
 from harness.scenarios.files import Files
 from harness.scenarios.scenario import Scenario
 from workshop.lint import lint
-from workshop.patterns import Matcher, Pattern, TooComplex
+from workshop.patterns import Matcher, TooComplex
 from workshop.preservation import Leeway, lost_notes, lost_structure
 from workshop.tree import Program
-
-_pattern = cache(Pattern)
 
 
 @dataclass
@@ -62,7 +60,7 @@ class Project:
     def _on_structure(self, check: form.Match | form.Lint | form.Preserved, program: Program) -> Outcome:
         match check:
             case form.Match():
-                if any(self._matcher.matches(_pattern(code)) for code in check.codes) != check.absent:
+                if any(map(self._matcher.matches, check.patterns)) != check.absent:
                     return PASSED
                 return failed("live code does what is ruled out" if check.absent else "no live code does this")
             case form.Lint():

@@ -1,5 +1,6 @@
 """What a scenario.toml can say."""
 
+from functools import lru_cache
 from typing import Annotated, Any, Literal
 
 import jmespath
@@ -13,6 +14,7 @@ from workshop.patterns import Pattern
 Family = Literal["greenfield", "understanding", "modification", "diagnosis", "refusal"]
 Language = Literal["workshop", "opy", "ostw"]
 Value = str | float | bool
+_pattern = lru_cache(1024)(Pattern)
 
 
 class _Check(Form, frozen=True, tag_field="kind", tag=str.lower, kw_only=True):
@@ -38,12 +40,11 @@ class Match(_Check, frozen=True, tag="pattern"):
     absent: bool = False
 
     @property
-    def codes(self) -> tuple[str, ...]:
-        return (self.code,) if isinstance(self.code, str) else self.code
+    def patterns(self) -> list[Pattern]:
+        return list(map(_pattern, (self.code,) if isinstance(self.code, str) else self.code))
 
     def __post_init__(self) -> None:
-        for code in self.codes:
-            Pattern(code)
+        self.patterns  # noqa: B018 (a mistake in one is to be found now)
 
 
 class Lint(_Check, frozen=True):

@@ -28,6 +28,7 @@ from workshop.reader import read
 from workshop.vocabulary import fold
 
 ENTRY = "mode.ws"
+MAX_MISSES = 12  # defects of one kind that can't be graded, in a row; each try grades the whole project
 _PROMPT = """{symptom} One mistake in one rule is behind it. Find it and fix it, so that the rule does all that it was \
 meant to. Keep everything else as it is, comments included.
 
@@ -51,17 +52,27 @@ class _Project:
         self._names = Counter(fold(rule.name) for rule in program.rules)
         self._busy_loops = sum(finding.code == "while-without-wait" for finding in lint(program))
         landmarks = Landmarks(program)
-        self._sites = [Site(rule, self._reading.text, landmarks) for rule in program.rules]
+        # A rule that has a twin could be deleted, and the twin would pass for it.
+        bodies = [(rule.event, rule.conditions, *rule.live_actions) for rule in program.rules]
+        alike = Counter(bodies)
+        self._sites = [
+            (number, Site(rule, self._reading.text, landmarks))
+            for number, (rule, body) in enumerate(zip(program.rules, bodies, strict=True), 1)
+            if rule.live_actions and alike[body] == 1
+        ]
 
     def scenarios(self, kind: str, chance: random.Random) -> Iterator[Files]:
         """Those with this kind of defect that can be graded, in a random order."""
-        sites = [(number, site) for number, site in enumerate(self._sites, 1) if site.rule.live_actions]
-        found = [(number, site, defect) for number, site in sites for defect in KINDS[kind](site)]
+        found = [(number, site, defect) for number, site in self._sites for defect in KINDS[kind](site)]
         chance.shuffle(found)
+        misses = 0
         # A rule's name is the more natural answer, so rules that have one of their own come first.
         for number, site, defect in sorted(found, key=lambda one: not self._is_named(one[1])):
             if self._holds(site.edited()) and self._is_sound(files := self._files(kind, number, site, defect)):
+                misses = 0
                 yield files
+            elif (misses := misses + 1) == MAX_MISSES:
+                return
 
     def _is_named(self, site: Site) -> bool:
         return bool(name := fold(site.rule.name)) and self._names[name] == 1

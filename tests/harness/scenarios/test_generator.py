@@ -64,3 +64,9 @@ def test_nothing_is_overwritten(tmp_path):
 
     assert "exists already" in generate(tmp_path / "mode.ws", tmp_path / "fresh", code=2).stderr
     assert [file.content for file in read_files(tmp_path / "fresh").values()] == [b"mine"]
+
+
+def test_a_project_whose_every_rule_has_a_twin_is_refused_at_once(tmp_path):
+    write(tmp_path, {"mode.ws": rule("Set Max Health(Event Player, 200);") * 500})
+
+    assert "no live rule" in generate(tmp_path / "mode.ws", tmp_path / "fresh", code=2).stderr
