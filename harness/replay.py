@@ -140,6 +140,8 @@ class _Player:
 
     def _compare(self, story: Story, scratch: _Scratch, old: Answer, new: Message) -> None:
         self.replayed += 1
+        if (old.result, old.error) == (new.result, new.error):
+            return
         before = _comparable(old.tool, old, scratch.original, self.ignored)
         after = _comparable(old.tool, new, str(scratch.root), self.ignored)
         if before != after:
