@@ -91,4 +91,5 @@ def has_usual_case(written: str) -> bool:
 
 def near_misses(written: str, names: Iterable[str], limit: int = 1, cutoff: float = 0.8) -> list[str]:
     folded = {fold(name): name for name in names}
+    cutoff = min(cutoff, 0.75) if len(written) == 4 else cutoff  # which two swapped letters in Wait must pass
     return [folded[match] for match in get_close_matches(fold(written)[:100], folded, limit, cutoff)]

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 
 from harness.agents import Ending, Identity, Stage, Stop
 from harness.agents.profile import Profile
-from harness.agents.secrets import redactor, secrets_in
+from harness.agents.secrets import redactor, secrets_in, without_refresh_tokens
 from harness.agents.transcript import Transcript, read_transcript
 from harness.sandbox.box import View
 from harness.sandbox.egress import Address, parse_host
@@ -127,7 +127,7 @@ class External:
         logins = {name: Path.home() / name for name in self.profile.logins}
         return (
             {name: os.environ[source] for name, source in sources if os.environ.get(source)} | dict(self.variables),
-            {name: File(path.read_bytes()) for name, path in logins.items() if path.is_file()},
+            {name: File(without_refresh_tokens(path.read_bytes())) for name, path in logins.items() if path.is_file()},
         )
 
     def _launch(self, stage: Stage, url: str) -> tuple[list[str], dict[str, str]]:
@@ -180,7 +180,7 @@ class External:
         if status == PROVIDER_FAILED or transcript.provider_error:
             stop = "provider_error"
         variables, logins = self._credentials()
-        # A login may have been refreshed on the way.
+        # The user's own login may have been renewed since it was copied.
         files = [file.content for file in logins.values()] + [
             read_inside(stage.home, n, 1 << 20) or b"" for n in logins
         ]

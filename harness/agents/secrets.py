@@ -11,6 +11,12 @@ _SHORTEST = 6  # anything shorter would be found in ordinary text
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASS|AUTH(?!OR_)|CRED|COOKIE", re.I)
 _SECRET_VALUE = re.compile(r"(?=\S*\d)(?=\S*[A-Za-z])[\w.+=~-][\w.+=~/-]{19,}")
 _URL_PASSWORD = re.compile(r"://[^/@:]*:([^/@]+)@")
+_REFRESH_TOKEN = re.compile(rb'("refresh(?:_?token)?"\s*:\s*)"[^"]*"', re.I)
+
+
+def without_refresh_tokens(login: bytes) -> bytes:
+    """Using one spends it, so a trial that did would log its owner out."""
+    return _REFRESH_TOKEN.sub(rb'\1"withheld"', login)
 
 
 def secrets_in(variables: Mapping[str, str], keys: Collection[str] = (), files: Iterable[bytes] = ()) -> set[str]:

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 
 from harness.sandbox.programs import needs, withheld_below, withheld_programs
@@ -37,6 +37,10 @@ def _real(path: Path) -> Path:
     return path.parent.resolve() / path.name
 
 
+def _temporary() -> Path:
+    return Path(tempfile.gettempdir()).resolve()
+
+
 @dataclass(frozen=True)
 class View:
     readable: frozenset[Path]
@@ -60,20 +64,20 @@ class View:
         return {path.resolve() for path in self.readable if path.exists()}
 
     @cached_property
-    def mounts(self) -> list[str]:
-        home = Path.home().resolve()
+    def _exposed(self) -> list[Path]:
+        return [path for path in self.secret if _below(path, self._roots)]
+
+    @lru_cache(64)  # noqa: B019 (there are only a few views)
+    def _mounts(self, present: frozenset[Path]) -> list[str]:
         wanted = {path for path in self._roots if not _below(path, self.secret)}
-        # Opening a folder above the user's home doesn't open that.
-        covered = [home] if home.parent != home and _below(home.parent, wanted) and home not in wanted else []
+        # Opening a folder above the user's home, or above the other trials, doesn't open those.
+        covered = [p for p in (Path.home().resolve(), _temporary()) if _below(p.parent, wanted) and p not in wanted]
         roots = {
             p for p in wanted if not _below(p, (r for r in wanted - {p} if _below(r, covered) == _below(p, covered)))
         }
         steps = [(path, ["--ro-bind", str(path), str(path)]) for path in roots]
         steps += [(path, ["--tmpfs", str(path)]) for path in covered]
-        secrets = {
-            p for p in self.secret if os.path.lexists(p) and _below(p, roots) and not _below(p, self.secret - {p})
-        }
-        steps += _masks(secrets)
+        steps += _masks({p for p in present if _below(p, roots) and not _below(p, self.secret - {p})})
         links = {
             link for path in self.readable for link in (path, *path.parents) if link.is_symlink() and link.exists()
         }
@@ -83,7 +87,9 @@ class View:
 
     def arguments(self, cwd: Path, *writable: Path) -> list[str]:
         mine = [word for path in (cwd, *writable) for word in ("--bind", str(path), str(path))]
-        private = ["--tmpfs", "/tmp", *self.mounts, "--proc", "/proc", "--dev", "/dev"]
+        # What there is to hide is looked up anew, since a run's own folder is made after its preflight.
+        mounts = self._mounts(frozenset(filter(os.path.lexists, self._exposed)))
+        private = ["--tmpfs", "/tmp", *mounts, "--proc", "/proc", "--dev", "/dev"]
         return [*_FLAGS, *private, *mine, "--remount-ro", "/", "--chdir", str(cwd)]
 
     def around(self, command: Sequence[str], cwd: Path, *writable: Path) -> list[str]:
@@ -117,6 +123,8 @@ def make_view(allowed: Sequence[Path], secret: Iterable[Path], programs: Iterabl
     for path in allowed:
         if not path.exists():
             raise InputError(f"--allow-read {path}: there is no such file or folder.")
+        if path.resolve() == _temporary():
+            raise InputError(f"--allow-read {path} would show other trials at work. Name what is needed inside it.")
     readable = {*_SYSTEM, *needs(PYTHON), *(path.absolute() for path in allowed)}.union(*map(needs, programs))
     ours = [PACKAGE / name for name in ("scenarios", "conditions", "workshop", "harness", "proxy", "logs")]
     hidden = {path.resolve() for path in (*ours, *secret, default_folder())}

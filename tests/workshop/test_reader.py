@@ -68,6 +68,7 @@ def test_disabled_code_is_kept_and_marked():
     ("actions", "code", "at", "words"),
     [
         ("Set Max Helth(Event Player, 1);", "unknown-action", "Set Max Helth", "did you mean 'Set Max Health'"),
+        ("Wiat(1);", "unknown-action", "Wiat", "did you mean 'Wait'"),
         ("disabled Abrot;", "unknown-action", "Abrot", "did you mean 'Abort'"),
         ("Kill(Event Playr, Null);", "unknown-value", "Event Playr", "did you mean 'Event Player'"),
         ("Global.x = Hero(Reinhart);", "unknown-enum-member", "Reinhart", "did you mean 'Reinhardt'"),

@@ -213,11 +213,29 @@ def test_the_program_that_a_command_starts_with_needs_no_option_and_a_hidden_scr
     assert f"--allow-read {script}" in done.stderr and str(agent) not in done.stderr
 
 
-def test_a_login_reaches_the_agent_but_not_the_run(bench):
+def test_a_run_that_is_made_inside_an_opened_folder_is_hidden_from_its_later_trials(bench):
+    write(bench.root, {"mine.toml": f'program = "sh"\nargs = ["-c", "find {bench.root} -type f"]'})
+
+    bench.run(None, "--agent", "mine.toml", "--allow-read", bench.root, "--jobs", 1, trials=2)
+
+    assert (bench.trials[1] / "agent-stdout.txt").read_text().split() == [str(bench.root / "mine.toml")]
+
+
+def test_the_folder_that_trials_work_in_is_never_opened(bench):
+    temporary = write(bench.root, {"open/tmp/other-trial": "", "open/seen": ""}) / "open/tmp"
+    env, look = {"TMPDIR": str(temporary)}, f"find {bench.root}/open -name seen -o -name other-trial -o -name *.jsonl"
+
+    assert "other trials" in bench.run(look, "--allow-read", temporary, env=env, code=2).stderr
+    bench.run(look, "--allow-read", temporary.parent, env=env)
+
+    assert bench.said.split() == [str(bench.root / "open/seen")]
+
+
+def test_a_login_reaches_the_agent_without_its_refresh_token_and_never_the_run(bench):
     token = "tok-1234567890abcdefghijklmnop"
     profile = 'program = "sh"\nargs = ["-c", "cat $home/.mine/*"]\nlogins = [".mine/auth.json"]'
     files = {
-        "home/.mine/auth.json": json.dumps({"token": token}),
+        "home/.mine/auth.json": json.dumps({"token": token, "refreshToken": "a", "refresh_token": "b", "refresh": "c"}),
         "home/.mine/settings": "private",
         "mine.toml": profile,
     }
@@ -226,7 +244,7 @@ def test_a_login_reaches_the_agent_but_not_the_run(bench):
     assert "has no login" in bench.run(None, "--agent", "mine.toml", env={"HOME": str(bench.suite)}, code=3).stderr
     bench.one(None, "--agent", "mine.toml", env={"HOME": str(bench.root / "home")})
 
-    assert bench.said == '{"token": "[redacted]"}'
+    assert list(json.loads(bench.said).values()) == ["[redacted]", *["withheld"] * 3]
 
 
 @pytest.mark.parametrize(
