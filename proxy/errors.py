@@ -37,5 +37,6 @@ def choices(written: str, names: Iterable[str]) -> str:
     from difflib import get_close_matches
 
     known = sorted(names)
-    close = get_close_matches(written.casefold(), known, 1)
-    return f"{f'Did you mean {close[0]!r}? ' if close else ''}The choices are: {', '.join(known) or 'none'}."
+    close = [f"Did you mean {name!r}?" for name in get_close_matches(written.casefold(), known, 1, 0.55)]
+    every = [] if close and len(known) > 15 else [f"The choices are: {', '.join(known) or 'none'}."]
+    return " ".join(close + every)

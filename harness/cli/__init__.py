@@ -57,6 +57,8 @@ def main() -> None:
         sys.exit(error.exit_code)
     except OSError as error:
         place = f"{os.fsdecode(error.filename)}: " if isinstance(error.filename, str | bytes | os.PathLike) else ""
-        cure = " Free some space, and give the same command again." * (error.errno in (errno.ENOSPC, errno.EDQUOT))
+        cure = " Give a path that you can use." * bool(place)
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            cure = " Free some space, and give the same command again."
         say(f"{place}{error.strerror or error}.{cure}")
         sys.exit(CannotMeasure.exit_code)
