@@ -88,6 +88,7 @@ async def _serve(condition: Condition, wright: Wright, site: Site, log_path: Pat
         try:
             await asyncio.wait([running])
         finally:
+            signal.set_wakeup_fd(-1)  # asyncio closes it while still in use, and one more signal would print an error
             await front.close()
         if faults:
             raise faults[0]

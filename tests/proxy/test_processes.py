@@ -4,6 +4,7 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -52,6 +53,16 @@ def test_no_child_of_an_http_session_is_left(rig, ending):
     family = psutil.Process(proxy.process.pid).children(recursive=True)
     proxy.process.send_signal(ending)
     assert_none_is_left(family)
+
+
+@pytest.mark.parametrize("front", [[], ["--http", 0]], ids=["stdio", "http"])
+def test_more_signals_while_the_proxy_ends_bring_no_traceback(rig, front):
+    proxy = rig.serve("--backend", "builtin", *front)
+    eventually(lambda: "Serving" in proxy.stderr)
+    while proxy.process.poll() is None:
+        proxy.process.terminate()
+        time.sleep(1e-5)
+    assert "Traceback" not in proxy.stderr
 
 
 def test_the_proxy_and_its_server_end_with_a_killed_client(tmp_path):
